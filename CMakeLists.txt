@@ -12,14 +12,17 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # -O3 only for the register programs, below: elsewhere it costs build time and gains nothing.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 # No fused multiply-add, so that every path gives the same bits. No SLP vectoriser, which copies a Value as one
 # 16-byte load just after its two 8-byte stores and stalls.
-add_compile_options(-ffp-contract=off -fno-math-errno -fno-tree-slp-vectorize -Wall -Wextra
-                    -Wno-missing-field-initializers $<$<BOOL:${SHEAF_WERROR}>:-Werror>)
+# No interposition, so that position-independent code may still inline.
+add_compile_options(-ffp-contract=off -fno-math-errno -fno-tree-slp-vectorize -fno-semantic-interposition
+                    -fvisibility-inlines-hidden -Wall -Wextra -Wno-missing-field-initializers
+                    $<$<BOOL:${SHEAF_WERROR}>:-Werror>)
 if(SHEAF_SANITIZE)
   add_compile_options(-fsanitize=${SHEAF_SANITIZE} -fno-sanitize-recover=all -DSHEAF_SANITIZED)
   add_link_options(-fsanitize=${SHEAF_SANITIZE})
@@ -32,20 +35,20 @@ file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS engine/*.cpp functions/*.cpp)
 add_library(sheaf_engine STATIC ${engine_sources} ${bundled_libraries_source})
 target_include_directories(sheaf_engine PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_link_libraries(sheaf_engine PUBLIC fmt::fmt PRIVATE ${engine_dependencies})
-set_source_files_properties(engine/eval/registers.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
-set_source_files_properties(engine/eval/team.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
+set_source_files_properties(engine/run/registers.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
+set_source_files_properties(engine/run/thread_pool.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
 
-# What hosts link. Only include/ is theirs to see.
+# What hosts link. Only api/include/ is theirs to see.
 file(GLOB api_sources CONFIGURE_DEPENDS api/*.cpp)
 add_library(sheaf_api STATIC ${api_sources})
 add_library(sheaf::sheaf ALIAS sheaf_api)
 set_target_properties(sheaf_api PROPERTIES OUTPUT_NAME sheaf EXPORT_NAME sheaf)
-target_include_directories(sheaf_api PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_include_directories(sheaf_api PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/api/include>)
 target_compile_features(sheaf_api PUBLIC cxx_std_20)
 target_link_libraries(sheaf_api PRIVATE sheaf_engine)
 
 if(SHEAF_COMMAND)
-  file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+  file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS apps/cli/*.cpp)
   add_executable(sheaf ${cli_sources})
   target_compile_definitions(sheaf PRIVATE SHEAF_VERSION="${PROJECT_VERSION}")
   target_link_libraries(sheaf PRIVATE sheaf_engine ${cli_dependencies})

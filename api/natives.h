@@ -6,8 +6,8 @@
 #include <deque>
 #include <mutex>
 
-#include "engine/eval/builtin.h"
-#include "engine/eval/function_table.h"
+#include "engine/builtin/builtin.h"
+#include "engine/builtin/registry.h"
 
 namespace sheaf::api {
 
@@ -18,7 +18,7 @@ class Natives {
   Natives(const Natives&) = delete;
 
   // With the standard built-ins, which they replace.
-  const FunctionTable& table() const { return table_; }
+  const BuiltinRegistry& table() const { return table_; }
 
  private:
   struct Native {
@@ -33,7 +33,7 @@ class Natives {
   std::mutex mutex_;
   std::deque<Native> natives_;
   std::vector<Builtin> builtins_;
-  FunctionTable table_;
+  BuiltinRegistry table_;
 };
 
 }  // namespace sheaf::api

@@ -34,7 +34,7 @@ endif()
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/sheaf)
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/sheafConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(TARGETS sheaf_api sheaf_engine EXPORT sheafTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY include/sheaf TYPE INCLUDE)
+install(DIRECTORY api/include/sheaf TYPE INCLUDE)
 install(EXPORT sheafTargets NAMESPACE sheaf:: DESTINATION ${package_folder})
 install(FILES cmake/sheafConfig.cmake cmake/linked.cmake ${PROJECT_BINARY_DIR}/sheafConfigVersion.cmake
         DESTINATION ${package_folder})

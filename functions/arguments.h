@@ -1,7 +1,7 @@
 // Ways of taking an argument that several families share.
 #pragma once
 
-#include "engine/eval/parameters.h"
+#include "engine/builtin/parameters.h"
 
 namespace sheaf {
 

@@ -1,7 +1,7 @@
 #include "functions/catalog.h"
 
-#include "engine/eval/builtin.h"
-#include "engine/eval/operators.h"
+#include "engine/builtin/builtin.h"
+#include "engine/builtin/operators.h"
 
 namespace sheaf {
 
@@ -69,9 +69,9 @@ Builtins array_literal_functions();
 Builtins coin_functions();
 Builtins web_functions();
 
-const FunctionTable& standard_functions() {
-  static const FunctionTable table = [] {
-    const FunctionTable::Family families[] = {
+const BuiltinRegistry& standard_functions() {
+  static const BuiltinRegistry table = [] {
+    const BuiltinRegistry::Family families[] = {
         {"array", frequency_functions()},
         {"array", loop_functions()},
         {"array", matrix_functions()},
@@ -134,7 +134,7 @@ const FunctionTable& standard_functions() {
         {"undocumented", coin_functions()},
         {"web", web_functions()},
     };
-    FunctionTable all;
+    BuiltinRegistry all;
     all.add(families);
     return all;
   }();

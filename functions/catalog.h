@@ -1,10 +1,10 @@
 // All built-ins, as the table that a Workbook is handed.
 #pragma once
 
-#include "engine/eval/function_table.h"
+#include "engine/builtin/registry.h"
 
 namespace sheaf {
 
-const FunctionTable& standard_functions();
+const BuiltinRegistry& standard_functions();
 
 }  // namespace sheaf

@@ -1,10 +1,10 @@
 // What kind of thing a value is, and facts about cells.
 #include <fmt/core.h>
 
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "engine/syntax/address.h"
 #include "engine/value/coerce.h"
-#include "engine/value/typed_input.h"
+#include "engine/value/locale/typed_input.h"
 #include "engine/value/unicode.h"
 #include "functions/arguments.h"
 #include "functions/text/regex.h"

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "engine/eval/builtin.h"
-#include "engine/eval/loops.h"
+#include "engine/builtin/builtin.h"
+#include "engine/run/loops.h"
 #include "functions/arguments.h"
 
 namespace sheaf {

@@ -1,7 +1,7 @@
 // Conditions and choices.
 #include <fmt/core.h>
 
-#include "engine/eval/call.h"
+#include "engine/run/call.h"
 #include "engine/value/coerce.h"
 #include "functions/arguments.h"
 

@@ -3,7 +3,7 @@
 
 #include <limits>
 
-#include "engine/eval/parameters.h"
+#include "engine/builtin/parameters.h"
 #include "functions/index_demand.h"
 
 namespace sheaf {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "engine/value/coerce.h"
 #include "engine/value/unicode.h"
 

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "engine/value/coerce.h"
 #include "functions/prefix.h"
 

@@ -1,7 +1,7 @@
 // Links, and the functions that only Google's servers can calculate. sheaf never opens a connection.
 #include <fmt/core.h>
 
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "functions/text/growth.h"
 #include "functions/text/regex.h"
 

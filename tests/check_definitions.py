@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-FOLDERS = ["api", "cli", "engine", "functions", "include"]
+FOLDERS = ["api", "apps", "engine", "functions"]
 # clang-format puts all that stands directly in a namespace at the start of a line.
 TYPE = re.compile(r"(?:struct|class|union|enum class|enum) ([\w:]+)(?: final)?(?: : .*)? \{")
 INLINE = re.compile(r"(?:\[\[.*\]\] )?(?:inline|constexpr) [^=({]*?(\w+\([^)]*\)?|\w+(?= =|\{))")

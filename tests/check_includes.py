@@ -1,19 +1,27 @@
-"""Checks that includes run one way, and that the public header includes only the standard library."""
+"""Checks that includes run one way, that public headers include only the standard library, and folders' sizes."""
 
 import re
 import sys
+from collections import Counter
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-ENGINE = ["engine/value", "engine/syntax", "engine/eval", "engine/grid", "engine/formats", "engine/tools"]
+PHASES = ["value", "syntax", "builtin", "run", "compile", "grid", "formats", "edit", "tools"]
+ENGINE = [f"engine/{phase}" for phase in PHASES]
+PUBLIC = "api/include"
+MOST_MODULES = 22
 # What each folder may include besides itself.
 ALLOWED = {layer: ENGINE[:index] for index, layer in enumerate(ENGINE)} | {
-    "functions": ENGINE[:3],
+    "functions": ENGINE[: PHASES.index("run") + 1],
     "api": [*ENGINE, "functions/catalog.h"],
-    "cli": [*ENGINE, "functions/catalog.h"],
+    "apps": [*ENGINE, "functions/catalog.h"],
     "examples": [],
-    "include": [],
+    PUBLIC: [],
 }
+
+
+def sources_in(folder: str) -> list[Path]:
+    return sorted(path for path in (ROOT / folder).rglob("*") if path.suffix in (".h", ".cpp"))
 
 
 def faults_in(folder: str, path: Path) -> list[str]:
@@ -22,20 +30,21 @@ def faults_in(folder: str, path: Path) -> list[str]:
         if own := re.match(r'\s*#\s*include\s*"(.*)"', line):
             is_allowed = any(Path(own[1]).is_relative_to(other) for other in [folder, *ALLOWED[folder]])
         else:
-            is_allowed = folder != "include" or not re.match(r"\s*#\s*include\s*<.*[./]", line)
+            is_allowed = folder != PUBLIC or not re.match(r"\s*#\s*include\s*<.*[./]", line)
         if not is_allowed:
             faults.append(f"{path.relative_to(ROOT)}:{number}: {folder} may not {line.strip()}")
     return faults
 
 
+def crowded_folders() -> list[str]:
+    modules = {path.with_suffix("") for folder in ALLOWED for path in sources_in(folder)}
+    counts = Counter(module.parent.relative_to(ROOT) for module in modules)
+    return [f"{folder} holds {count} modules: split it" for folder, count in counts.items() if count > MOST_MODULES]
+
+
 def main() -> int:
-    faults = [
-        fault
-        for folder in ALLOWED
-        for path in sorted((ROOT / folder).rglob("*"))
-        if path.suffix in (".h", ".cpp")
-        for fault in faults_in(folder, path)
-    ]
+    faults = [fault for folder in ALLOWED for path in sources_in(folder) for fault in faults_in(folder, path)]
+    faults += crowded_folders()
     for fault in faults:
         print(fault)
     return 1 if faults else 0

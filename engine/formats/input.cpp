@@ -1,10 +1,10 @@
 #include "engine/formats/input.h"
 
 #include "engine/formats/json.h"
-#include "engine/formats/table_row.h"
-#include "engine/value/conventions.h"
+#include "engine/formats/sheet/table_row.h"
 #include "engine/value/error.h"
-#include "engine/value/typed_input.h"
+#include "engine/value/locale/conventions.h"
+#include "engine/value/locale/typed_input.h"
 
 namespace sheaf {
 

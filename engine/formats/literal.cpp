@@ -2,7 +2,7 @@
 
 #include "engine/value/array.h"
 #include "engine/value/error.h"
-#include "engine/value/number_text.h"
+#include "engine/value/locale/number_text.h"
 #include "engine/value/unicode.h"
 
 namespace sheaf {

@@ -4,8 +4,8 @@
 
 #include <filesystem>
 
-#include "engine/eval/context.h"
-#include "engine/formats/csv_table.h"
+#include "engine/builtin/context.h"
+#include "engine/formats/csv/table.h"
 #include "engine/formats/encoding.h"
 #include "engine/formats/input.h"
 #include "engine/formats/loading.h"
@@ -26,7 +26,7 @@ FileType known_type(const std::string& path) {
   throw FileError(path, "the file's name must end in .sheet, .xlsx, .csv or .tsv");
 }
 
-Document start(const FunctionTable& functions, const LoadOptions& options) {
+Document start(const BuiltinRegistry& functions, const LoadOptions& options) {
   Document document{Workbook(functions)};
   document.workbook.set_options(options.calculation);
   if (options.locale) Loading{document, options}.set_locale(*options.locale);
@@ -137,14 +137,14 @@ Loading::Entry::Entry(Loading& loading, const std::string& path) : chain_(loadin
   chain_.push_back(key);
 }
 
-Document load(const std::string& path, const FunctionTable& functions, const LoadOptions& options) {
+Document load(const std::string& path, const BuiltinRegistry& functions, const LoadOptions& options) {
   Document document = start(functions, options);
   Loading loading{document, options};
   loading.add_file(loading.read(path), path);
   return document;
 }
 
-Document load_bytes(std::string_view bytes, const std::string& path, const FunctionTable& functions,
+Document load_bytes(std::string_view bytes, const std::string& path, const BuiltinRegistry& functions,
                     const LoadOptions& options) {
   Document document = start(functions, options);
   Loading{document, options}.add_file(bytes, path);

@@ -39,10 +39,10 @@ struct LoadOptions {
 };
 
 // By the path's ending: .sheet, .xlsx, .csv or .tsv. Throws FileError. Calculates nothing.
-Document load(const std::string& path, const FunctionTable& functions, const LoadOptions& options);
+Document load(const std::string& path, const BuiltinRegistry& functions, const LoadOptions& options);
 
 // The same for bytes in hand. `path` names them in messages, and relative paths start from it.
-Document load_bytes(std::string_view bytes, const std::string& path, const FunctionTable& functions,
+Document load_bytes(std::string_view bytes, const std::string& path, const BuiltinRegistry& functions,
                     const LoadOptions& options);
 
 // Applies more .sheet statements, which replace what was there, and adds their expectations. What stands before any

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "engine/formats/load.h"
-#include "engine/formats/statement.h"
+#include "engine/formats/sheet/statement.h"
 
 namespace sheaf {
 
@@ -59,8 +59,8 @@ std::string resolve_path(std::string_view written, const std::string& from);
 std::string_view sheet_text(std::string_view bytes, const std::string& path, const LoadOptions& options,
                             std::string& storage);
 
-// sheet_reader.cpp. What stands before any header belongs to `first_section`, or else to Sheet1. Gives the last
-// section.
+// Defined in sheet/reader.cpp. What stands before any header belongs to `first_section`, or else to Sheet1. Gives the
+// last section.
 int read_sheet(Loading& loading, const Source& source, std::optional<int> first_section = {});
 
 }  // namespace sheaf

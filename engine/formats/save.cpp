@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "engine/formats/csv.h"
-#include "engine/formats/csv_fields.h"
+#include "engine/formats/csv/csv.h"
+#include "engine/formats/csv/fields.h"
 #include "engine/formats/json.h"
 #include "engine/formats/load.h"
 #include "engine/formats/xlsx/xlsx.h"

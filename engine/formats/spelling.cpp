@@ -4,7 +4,7 @@
 
 #include "engine/formats/scan.h"
 #include "engine/syntax/scan.h"
-#include "engine/value/conventions.h"
+#include "engine/value/locale/conventions.h"
 #include "engine/value/unicode.h"
 
 namespace sheaf {

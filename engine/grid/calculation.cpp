@@ -1,8 +1,8 @@
 #include "engine/grid/calculation.h"
 
-#include "engine/eval/registers.h"
-#include "engine/eval/workers.h"
 #include "engine/grid/schedule.h"
+#include "engine/run/registers.h"
+#include "engine/run/workers.h"
 
 namespace sheaf {
 namespace {
@@ -19,18 +19,18 @@ struct Task {
 
 class Calculation {
  public:
-  Calculation(Model& model, Demand& demand)
-      : model_(model),
-        grid_(model.grid),
-        demand_(demand),
-        evaluator_(demand.evaluator()),
+  Calculation(WorkbookState& state, CellEvaluator& cell_evaluator)
+      : state_(state),
+        grid_(state.grid),
+        cells_(cell_evaluator),
+        evaluator_(cell_evaluator.evaluator()),
         workers_(evaluator_.workers()) {}
 
   void run() {
-    model_.invalidation.after_spills();
+    state_.invalidation.after_spills();
     while (!grid_.pending.runs().empty()) {
       compile_pending();
-      const std::vector<Run*> order = schedule(grid_, model_.spills);
+      const std::vector<Run*> order = schedule(grid_, state_.spills);
       int64_t time = workers_ ? clock_nanoseconds() : 0;
       for (size_t next = 0; next < order.size();) {
         calculate_run(*order[next++]);
@@ -40,8 +40,8 @@ class Calculation {
         share_single_cells(std::span(order).subspan(next), time - start);
         time = clock_nanoseconds();
       }
-      if (grid_.pending.runs().empty()) model_.spills.fit_sheets();
-      model_.invalidation.after_spills();
+      if (grid_.pending.runs().empty()) state_.spills.fit_sheets();
+      state_.invalidation.after_spills();
     }
   }
 
@@ -50,20 +50,20 @@ class Calculation {
     int64_t cells = 0;
     for (Run* run : grid_.pending.runs()) {
       SharedFormula& shared = *run->shared;
-      if (shared.generation != model_.generation) {
+      if (shared.generation != state_.generation) {
         evaluator_.poll();
-        shared.program = model_.compiler.compile(shared.formula, run->cells.sheet,
+        shared.program = state_.compiler.compile(shared.formula, run->cells.sheet,
                                                  run->cells.is_cell() ? Compiler::Use::cell : Compiler::Use::fill);
-        shared.generation = model_.generation;
+        shared.generation = state_.generation;
       }
-      if (std::exchange(run->generation, model_.generation) != model_.generation) grid_.enlist(*run);
+      if (std::exchange(run->generation, state_.generation) != state_.generation) grid_.enlist(*run);
       cells += std::min<int64_t>(run->cells.rows(), run->pending->count());
     }
     done_ = 0;
-    model_.options.control->cells_to_do.store(cells, std::memory_order_relaxed);
+    state_.options.control->cells_to_do.store(cells, std::memory_order_relaxed);
   }
 
-  void count_done(int cells) { model_.options.control->cells_done.store(done_ += cells, std::memory_order_relaxed); }
+  void count_done(int cells) { state_.options.control->cells_done.store(done_ += cells, std::memory_order_relaxed); }
 
   void calculate_run(Run& run) {
     if (!run.cells.is_cell()) {
@@ -122,7 +122,7 @@ class Calculation {
   }
 
   bool calculate_cell(Run& run, int row, bool may_give_up) {
-    const bool is_done = demand_.calculate(run, row, may_give_up);
+    const bool is_done = cells_.calculate(run, row, may_give_up);
     settle();
     return is_done;
   }
@@ -130,14 +130,14 @@ class Calculation {
   // Between cells, when nothing is borrowed or in progress.
   void settle() {
     grid_.release_replaced();
-    model_.invalidation.after_spills();
+    state_.invalidation.after_spills();
   }
 
   std::optional<Range> source_of(const Kernel::Input& input, const Run& run, const Range& cells) const {
     if (input.kind == Kernel::Input::Kind::cell) return covered_by(input.cell, cells);
     // After iteration, the total above may be a round behind its cells.
     const int first_row = std::max(run.cells.top + 1, run.program().code.kernel->first_row);
-    if (cells.top < first_row || model_.iteration.count > 0) return std::nullopt;
+    if (cells.top < first_row || state_.iteration.count > 0) return std::nullopt;
     return Range::of(cells.at(-1, 0), cells.size());
   }
 
@@ -164,7 +164,7 @@ class Calculation {
         if (++carried_count > 1 || grid_.column(cells.sheet, cells.left).format_at(source->top).second < cells.bottom)
           return;
       }
-      if (!demand_.is_finished(*source)) return;
+      if (!cells_.is_finished(*source)) return;
       feeds[i] = {is_carried ? Feed::Kind::carried
                   : moves    ? Feed::Kind::elements
                              : Feed::Kind::uniform,
@@ -174,13 +174,13 @@ class Calculation {
 
     double out[kBlockSize];
     const Format format = run_block(kernel.program, feeds, {0, rows.count(), out}, evaluator_);
-    if (model_.spills.empty() && all_finite(out, rows.count())) {
+    if (state_.spills.empty() && all_finite(out, rows.count())) {
       grid_.write_numbers(cells.corner(), {out, size_t(rows.count())}, format);
       run.pending->erase(rows);
       return;
     }
     for (int i = 0; i < rows.count(); ++i) {
-      if (std::isfinite(out[i])) demand_.finish(run, rows.first + i, {Value(out[i], format)});
+      if (std::isfinite(out[i])) cells_.finish(run, rows.first + i, {Value(out[i], format)});
     }
     settle();
   }
@@ -204,7 +204,7 @@ class Calculation {
       const Uses& uses = run->program().uses;
       const auto is_finished = [&](const SheetReference& target) {
         const std::optional<Range> range = covered_by(target, run->cells);
-        return !range || demand_.is_finished(*range);
+        return !range || cells_.is_finished(*range);
       };
       if (run->cells.is_cell() && run->program().may_be_costly() && !uses.is_volatile &&
           run->pending->contains(run->cells.top) &&
@@ -226,14 +226,14 @@ class Calculation {
       }
     };
     if (workers_->run(int64_t(tasks.size()), work) != Workers::Result::done) return false;
-    for (size_t i = 0; i < tasks.size(); ++i) demand_.finish(*tasks[i].run, tasks[i].row, std::move(outcomes[i]));
+    for (size_t i = 0; i < tasks.size(); ++i) cells_.finish(*tasks[i].run, tasks[i].row, std::move(outcomes[i]));
     settle();
     return true;
   }
 
-  Model& model_;
+  WorkbookState& state_;
   Grid& grid_;
-  Demand& demand_;
+  CellEvaluator& cells_;
   Evaluator& evaluator_;
   Workers* workers_;
   int64_t done_ = 0;
@@ -245,12 +245,12 @@ class Calculation {
 
 }  // namespace
 
-void calculate_pending(Model& model, Demand& demand) {
+void calculate_pending(WorkbookState& state, CellEvaluator& cell_evaluator) {
   try {
-    Calculation(model, demand).run();
+    Calculation(state, cell_evaluator).run();
   } catch (...) {
-    demand.abandon();
-    model.invalidation.after_spills();
+    cell_evaluator.abandon();
+    state.invalidation.after_spills();
     throw;
   }
 }

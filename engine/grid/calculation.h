@@ -2,11 +2,11 @@
 // threads where it is costly, and otherwise a cell at a time.
 #pragma once
 
-#include "engine/grid/demand.h"
+#include "engine/grid/cell_evaluator.h"
 
 namespace sheaf {
 
 // The evaluator must have been started. If this throws, what was finished is kept and the rest stays pending.
-void calculate_pending(Model& model, Demand& demand);
+void calculate_pending(WorkbookState& state, CellEvaluator& cell_evaluator);
 
 }  // namespace sheaf

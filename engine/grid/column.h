@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/eval/cell_source.h"
+#include "engine/builtin/cell_source.h"
 #include "engine/grid/row_set.h"
 
 namespace sheaf {

@@ -2,19 +2,19 @@
 
 namespace sheaf {
 
-std::pair<std::optional<Format>, int> GridColumn::format_at(int row) const {
+std::pair<std::optional<Format>, int> SheetColumn::format_at(int row) const {
   const auto next = formats.upper_bound(row);
   return {next == formats.begin() ? std::nullopt : std::prev(next)->second,
           next == formats.end() ? kMaxRows - 1 : next->first - 1};
 }
 
-GridColumn& Grid::add_column(int sheet, int index) {
+SheetColumn& Grid::add_column(int sheet, int index) {
   auto& columns = sheets[sheet].columns;
   if (size_t(index) >= columns.size()) columns.resize(index + 1);
-  return *(columns[index] = std::make_unique<GridColumn>());
+  return *(columns[index] = std::make_unique<SheetColumn>());
 }
 
-Grid::RunIterator Grid::first_run_from(GridColumn& column, int row) {
+Grid::RunIterator Grid::first_run_from(SheetColumn& column, int row) {
   const auto next = column.runs.upper_bound(row);
   return next != column.runs.begin() && std::prev(next)->second.cells.bottom >= row ? std::prev(next) : next;
 }
@@ -26,7 +26,7 @@ Run* Grid::find_run(Cell cell) const {
 }
 
 void Grid::write(Cell cell, Value value) {
-  GridColumn& target = column(cell.sheet, cell.column);
+  SheetColumn& target = column(cell.sheet, cell.column);
   if (value.is_number() && !target.formats.empty()) {
     value = Value(value.number(), target.format_at(cell.row).first.value_or(value.format()));
   }
@@ -38,7 +38,7 @@ void Grid::write(Cell cell, Value value) {
 }
 
 void Grid::write_values(Cell top, std::span<Value> values) {
-  GridColumn& target = column(top.sheet, top.column);
+  SheetColumn& target = column(top.sheet, top.column);
   if (top.row < target.values.end() || !target.formats.empty()) {
     for (Value& value : values) write({top.sheet, top.row++, top.column}, std::move(value));
     return;
@@ -49,7 +49,7 @@ void Grid::write_values(Cell top, std::span<Value> values) {
 }
 
 void Grid::write_numbers(Cell top, std::span<const double> numbers, Format format) {
-  GridColumn& target = column(top.sheet, top.column);
+  SheetColumn& target = column(top.sheet, top.column);
   value_count_ -= target.values.count();
   while (!numbers.empty()) {
     const auto [set, last] = target.format_at(top.row);
@@ -89,7 +89,7 @@ void Grid::enlist(Run& run) {
 }
 
 // Makes `row` the first of its run.
-void Grid::split(GridColumn& column, int row) {
+void Grid::split(SheetColumn& column, int row) {
   const auto found = first_run_from(column, row);
   if (found == column.runs.end() || found->first >= row) return;
   Run& upper = found->second;
@@ -100,13 +100,13 @@ void Grid::split(GridColumn& column, int row) {
   enlist(upper);
 }
 
-Grid::RunIterator Grid::erase(GridColumn& column, RunIterator run) {
+Grid::RunIterator Grid::erase(SheetColumn& column, RunIterator run) {
   for (RunList* list : {&pending, &unindexed, &volatiles, &layout_watchers}) list->remove(run->second);
   return column.runs.erase(run);
 }
 
 void Grid::remove_formulas(const Range& range) {
-  for_each_column(range, [&](int /*index*/, GridColumn& column) {
+  for_each_column(range, [&](int /*index*/, SheetColumn& column) {
     if (column.runs.empty() || column.runs.rbegin()->second.cells.bottom < range.top) return;
     split(column, range.top);
     split(column, range.bottom + 1);
@@ -124,7 +124,7 @@ void Grid::add_formulas(const Range& range, const FormulaPtr& formula) {
     return run.shared->formula == formula || same_when_filled(*run.shared->formula, *formula);
   };
   for (int index = range.left; index <= range.right; ++index) {
-    GridColumn& target = column(range.sheet, index);
+    SheetColumn& target = column(range.sheet, index);
     const auto below = target.runs.upper_bound(range.top);
     Run* run = below == target.runs.begin() ? nullptr : &std::prev(below)->second;
     if (!run || run->cells.bottom + 1 != range.top || !is_same(*run)) {
@@ -149,7 +149,7 @@ void Grid::add_formulas(const Range& range, const FormulaPtr& formula) {
 
 void Grid::set_format(const Range& range, Format format) {
   for (int index = range.left; index <= range.right; ++index) {
-    GridColumn& target = column(range.sheet, index);
+    SheetColumn& target = column(range.sheet, index);
     const std::optional<Format> after = target.format_at(range.bottom + 1).first;
     format_count_ -= std::ssize(target.formats);
     target.formats.erase(target.formats.lower_bound(range.top), target.formats.upper_bound(range.bottom + 1));
@@ -159,7 +159,7 @@ void Grid::set_format(const Range& range, Format format) {
   }
   // Whole stretches of numbers keep their compact form.
   std::vector<double> numbers;
-  for_each_column(range, [&](int index, GridColumn& column) {
+  for_each_column(range, [&](int index, SheetColumn& column) {
     for (int row = range.top; row <= range.bottom && row < column.values.end();) {
       const CellBlock cells = column.values.block(row, range.bottom - row + 1);
       if (cells.numbers) {

@@ -9,7 +9,7 @@
 
 namespace sheaf {
 
-struct GridColumn {
+struct SheetColumn {
   // The format set on a row, and the last row that surely has the same.
   std::pair<std::optional<Format>, int> format_at(int row) const;
 
@@ -32,18 +32,18 @@ struct Sheet {
   Size entered;  // how far inputs and formulas have ever reached
   Size spilled;
   uint64_t stamp = 0;  // the sum of its columns' stamps
-  std::vector<std::unique_ptr<GridColumn>> columns;
+  std::vector<std::unique_ptr<SheetColumn>> columns;
 };
 
 class Grid {
  public:
-  const GridColumn* find_column(int sheet, int index) const {
+  const SheetColumn* find_column(int sheet, int index) const {
     const auto& columns = sheets[sheet].columns;
     return size_t(index) < columns.size() ? columns[index].get() : nullptr;
   }
-  GridColumn& column(int sheet, int index) {
-    const GridColumn* found = find_column(sheet, index);
-    return found ? const_cast<GridColumn&>(*found) : add_column(sheet, index);
+  SheetColumn& column(int sheet, int index) {
+    const SheetColumn* found = find_column(sheet, index);
+    return found ? const_cast<SheetColumn&>(*found) : add_column(sheet, index);
   }
   // Calls visit(index, column) for those of the range that exist.
   template <class Visit>
@@ -56,7 +56,7 @@ class Grid {
   // Calls visit(run) for those that overlap the range.
   template <class Visit>
   void for_each_run(const Range& range, Visit&& visit) const {
-    for_each_column(range, [&](int /*index*/, GridColumn& column) {
+    for_each_column(range, [&](int /*index*/, SheetColumn& column) {
       auto run = first_run_from(column, range.top);
       for (; run != column.runs.end() && run->first <= range.bottom; ++run) visit(run->second);
     });
@@ -67,7 +67,7 @@ class Grid {
 
   Range whole_sheet(int sheet) const { return Range::of({sheet, 0, 0}, {kMaxRows, kMaxColumns}); }
   Value peek(Cell cell) const {
-    const GridColumn* column = find_column(cell.sheet, cell.column);
+    const SheetColumn* column = find_column(cell.sheet, cell.column);
     return column ? column->values.peek(cell.row) : Value();
   }
   Run* find_run(Cell cell) const;
@@ -103,11 +103,11 @@ class Grid {
  private:
   using RunIterator = std::map<int, Run>::iterator;
 
-  static RunIterator first_run_from(GridColumn& column, int row);
-  GridColumn& add_column(int sheet, int index);
-  void split(GridColumn& column, int row);
+  static RunIterator first_run_from(SheetColumn& column, int row);
+  SheetColumn& add_column(int sheet, int index);
+  void split(SheetColumn& column, int row);
   void copy_lists(const Run& from, Run& to);
-  RunIterator erase(GridColumn& column, RunIterator run);
+  RunIterator erase(SheetColumn& column, RunIterator run);
 
   std::vector<Value> replaced_;
   int64_t value_count_ = 0;
@@ -118,7 +118,7 @@ class Grid {
 template <class Visit>
 void Grid::for_each_value(const Range& range, Visit&& visit) const {
   bool goes_on = true;
-  for_each_column(range, [&](int index, const GridColumn& column) {
+  for_each_column(range, [&](int index, const SheetColumn& column) {
     for (int row = range.top; goes_on && row <= range.bottom && row < column.values.end();) {
       const CellBlock cells = column.values.block(row, range.bottom - row + 1);
       for (int i = 0; goes_on && (cells.numbers || cells.values) && i < cells.count; ++i) {

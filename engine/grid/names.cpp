@@ -1,6 +1,6 @@
 #include "engine/grid/names.h"
 
-#include "engine/eval/function_table.h"
+#include "engine/builtin/registry.h"
 #include "engine/value/unicode.h"
 
 namespace sheaf {
@@ -54,7 +54,7 @@ std::string Names::advise_on(std::string_view name, std::vector<std::string_view
   for (size_t i = 0; i < std::min(ranges_.size(), kMostSuggested); ++i) {
     if (ranges_[i].scope == kNoSheet) known.push_back(ranges_[i].name);
   }
-  for (const FunctionTable::Entry& entry : builtins_->entries()) known.push_back(entry.name);
+  for (const BuiltinRegistry::Entry& entry : builtins_->entries()) known.push_back(entry.name);
   const std::string closest = closest_name(name, known);
   return closest.empty() ? "" : "did you mean " + closest + "?";
 }

@@ -4,7 +4,7 @@
 #include <deque>
 #include <map>
 
-#include "engine/eval/compiler.h"
+#include "engine/compile/compiler.h"
 
 namespace sheaf {
 
@@ -12,7 +12,7 @@ class Names final : public Scope {
  public:
   using Hint = std::function<std::string(std::string_view name)>;
 
-  explicit Names(const FunctionTable& builtins) : builtins_(&builtins) {}
+  explicit Names(const BuiltinRegistry& builtins) : builtins_(&builtins) {}
 
   void add_sheet(std::string_view name);
   void define(NamedFunction function);
@@ -23,14 +23,14 @@ class Names final : public Scope {
   const std::deque<NamedFunction>& functions() const { return functions_; }
   const std::deque<NamedRange>& ranges() const { return ranges_; }
 
-  const FunctionTable& builtins() const override { return *builtins_; }
+  const BuiltinRegistry& builtins() const override { return *builtins_; }
   std::optional<int> find_sheet(std::string_view name) const override;
   const NamedFunction* find_function(std::string_view name) const override;
   const NamedRange* find_name(std::string_view name, int from_sheet) const override;
   std::string advise_on(std::string_view name, std::vector<std::string_view> variables) const override;
 
  private:
-  const FunctionTable* builtins_;
+  const BuiltinRegistry* builtins_;
   Hint hint_;
   std::deque<NamedFunction> functions_;
   std::deque<NamedRange> ranges_;

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "engine/eval/compiler.h"
+#include "engine/compile/compiler.h"
 #include "engine/grid/rectangle_index.h"
 #include "engine/grid/row_set.h"
 

@@ -97,7 +97,7 @@ class Walk {
     spills_.for_each_overlapping(range, [&](const Spill& spill) { ranges_.push_back(Range::of(spill.anchor())); });
     if (!grid_.peek(range.corner()).is_blank() || grid_.find_run(range.corner())) return;
     for (int index = range.left; index >= std::max(0, range.left - kColumnsSearched); --index) {
-      const GridColumn* column = grid_.find_column(range.sheet, index);
+      const SheetColumn* column = grid_.find_column(range.sheet, index);
       if (!column || column->runs.empty() || column->runs.begin()->first > range.top) continue;
       const Run& nearest = std::prev(column->runs.upper_bound(range.top))->second;
       if (grid_.pending.contains(nearest) && may_spill(&nearest)) return ranges_.push_back(nearest.cells);

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "engine/eval/evaluator.h"
+#include "engine/run/evaluator.h"
 
 namespace sheaf {
 namespace {

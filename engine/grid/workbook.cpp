@@ -24,7 +24,7 @@ void visit_rows(const Grid& grid, int sheet, const std::function<void(Cell, cons
     std::vector<std::pair<int, Rows>> stored;  // by column
     Rows rows{kMaxRows, -1};
     bool goes_on = false;
-    grid.for_each_column(grid.whole_sheet(sheet), [&](int index, const GridColumn& column) {
+    grid.for_each_column(grid.whole_sheet(sheet), [&](int index, const SheetColumn& column) {
       goes_on |= column.values.end() > top;
       const std::optional<Rows> own = column.values.stored_rows(top);
       if (!own) return;
@@ -44,8 +44,8 @@ void visit_rows(const Grid& grid, int sheet, const std::function<void(Cell, cons
 
 }  // namespace
 
-struct Workbook::Parts : Model {
-  using Model::Model;
+struct Workbook::Parts : WorkbookState {
+  using WorkbookState::WorkbookState;
 
   void check_room(const Range& range, int64_t cells) const {
     if (!grid.whole_sheet(range.sheet).contains(range)) {
@@ -119,7 +119,7 @@ struct Workbook::Parts : Model {
 
   void invalidate_all() {
     drop_programs();
-    demand.evaluator().forget();
+    cell_evaluator.evaluator().forget();
     invalidate(std::nullopt);
   }
 
@@ -156,10 +156,10 @@ struct Workbook::Parts : Model {
   bool calculate_once() {
     spills.fit_sheets();
     if (grid.pending.runs().empty() && spills.resized_sheets.empty()) return false;
-    demand.evaluator().start(settings);
+    cell_evaluator.evaluator().start(settings);
     spills.start_calculation(options.max_cells);
-    calculate_pending(*this, demand);
-    settings.now = demand.evaluator().settings().now;
+    calculate_pending(*this, cell_evaluator);
+    settings.now = cell_evaluator.evaluator().settings().now;
     return true;
   }
 
@@ -173,10 +173,10 @@ struct Workbook::Parts : Model {
         own.observer = placement.observer;
         own.threads = 1;
       }
-      demand.evaluator().start(own);
+      cell_evaluator.evaluator().start(own);
       const Position at = placement.cell.value_or(formula->origin);
       const Evaluator::Site site{{placement.sheet, at.row, at.column}, in_cell, placement.array_mode, want};
-      return demand.evaluator().evaluate(program.code, site).value;
+      return cell_evaluator.evaluator().evaluate(program.code, site).value;
     };
     if (placement.observer) {
       Compiler watching(names);
@@ -199,7 +199,7 @@ struct Workbook::Parts : Model {
 
   bool is_input(Cell cell) const { return !grid.find_run(cell) && !spill_at(cell); }
 
-  Demand demand{*this};
+  CellEvaluator cell_evaluator{*this};
   std::map<std::tuple<const Formula*, int, bool>, std::unique_ptr<Program>> programs;  // of formulas outside the grid
   bool has_calculated = false;  // until then every formula is pending, and an edit has nothing to mark
   bool is_edited = true;
@@ -208,7 +208,7 @@ struct Workbook::Parts : Model {
   uint64_t draws_started = 0;
 };
 
-Workbook::Workbook(const FunctionTable& functions) : parts_(std::make_unique<Parts>(functions)) {}
+Workbook::Workbook(const BuiltinRegistry& functions) : parts_(std::make_unique<Parts>(functions)) {}
 Workbook::Workbook(Workbook&& other) noexcept = default;
 Workbook& Workbook::operator=(Workbook&& other) noexcept = default;
 Workbook::~Workbook() = default;
@@ -228,7 +228,7 @@ Workbook::Workbook(const Workbook& other) : Workbook(other.builtins()) {
   }
 }
 
-const FunctionTable& Workbook::builtins() const { return parts_->names.builtins(); }
+const BuiltinRegistry& Workbook::builtins() const { return parts_->names.builtins(); }
 const CalculationOptions& Workbook::options() const { return parts_->options; }
 const Conventions& Workbook::conventions() const { return parts_->conventions; }
 Iteration Workbook::iteration() const { return parts_->iteration; }
@@ -376,7 +376,7 @@ Value Workbook::value(Cell cell) {
 
 Value Workbook::values(const Range& range) {
   calculate();
-  return Table(range, parts_->demand).to_array();
+  return Table(range, parts_->cell_evaluator).to_array();
 }
 
 Value Workbook::evaluate(const FormulaPtr& formula, const Placement& placement) {
@@ -391,7 +391,7 @@ std::optional<Range> Workbook::evaluate_range(const FormulaPtr& formula, int she
 Size Workbook::used_size(int sheet) {
   calculate();
   Size size;
-  parts_->grid.for_each_column(parts_->grid.whole_sheet(sheet), [&](int index, const GridColumn& column) {
+  parts_->grid.for_each_column(parts_->grid.whole_sheet(sheet), [&](int index, const SheetColumn& column) {
     const int end =
         std::max(column.values.end(), column.runs.empty() ? 0 : column.runs.rbegin()->second.cells.bottom + 1);
     if (end > 0) size = {std::max(size.rows, end), index + 1};
@@ -464,7 +464,7 @@ std::vector<FormulaRun> Workbook::formula_runs(int sheet) const {
 
 std::vector<FormattedRange> Workbook::formats(int sheet) const {
   std::vector<FormattedRange> ranges;
-  parts_->grid.for_each_column(parts_->grid.whole_sheet(sheet), [&](int index, const GridColumn& column) {
+  parts_->grid.for_each_column(parts_->grid.whole_sheet(sheet), [&](int index, const SheetColumn& column) {
     for (const auto& [row, format] : column.formats) {
       if (format) ranges.push_back({{sheet, row, index, column.format_at(row).second, index}, *format});
     }

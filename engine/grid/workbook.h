@@ -11,12 +11,12 @@
 #include <string>
 #include <vector>
 
-#include "engine/eval/definitions.h"
+#include "engine/run/definitions.h"
 
 namespace sheaf {
 
 class Conventions;
-class FunctionTable;
+class BuiltinRegistry;
 class Observer;
 
 inline constexpr Size kDefaultSheetSize{1000, 26};
@@ -77,14 +77,14 @@ struct FormattedRange {
 class Workbook {
  public:
   // Starts with no sheet. The table must outlive the workbook.
-  explicit Workbook(const FunctionTable& functions);
+  explicit Workbook(const BuiltinRegistry& functions);
   // A copy shares nothing that changes but the Control, and calculates afresh.
   Workbook(const Workbook& other);
   Workbook(Workbook&& other) noexcept;
   Workbook& operator=(Workbook&& other) noexcept;
   ~Workbook();
 
-  const FunctionTable& builtins() const;
+  const BuiltinRegistry& builtins() const;
   const CalculationOptions& options() const;
   void set_options(CalculationOptions options);  // makes every formula pending
   // Random numbers start again as in a fresh workbook with that seed.

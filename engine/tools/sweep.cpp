@@ -5,12 +5,12 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "engine/eval/context.h"
-#include "engine/eval/team.h"
-#include "engine/eval/workers.h"
+#include "engine/builtin/context.h"
+#include "engine/edit/request.h"
 #include "engine/formats/json.h"
 #include "engine/formats/scan.h"
-#include "engine/tools/request.h"
+#include "engine/run/thread_pool.h"
+#include "engine/run/workers.h"
 #include "engine/value/array.h"
 #include "engine/value/unicode.h"
 
@@ -28,7 +28,7 @@ struct Original {
   Value input;
 };
 
-struct Column {
+struct ScenarioField {
   std::string name;
   std::optional<Range> cells;  // none for a label
   std::vector<Original> originals;
@@ -90,7 +90,7 @@ class Sweep {
 
   void run() {
     read_header();
-    Team(workbook_.options().threads).run([this](int /*member*/) {
+    ThreadPool(workbook_.options().threads).run([this](int /*member*/) {
       try {
         take_batches();
       } catch (...) {
@@ -137,15 +137,15 @@ class Sweep {
     } while (is_empty_line());
     for (const std::string_view field : scenarios_.fields()) columns_.push_back(column_for(scan::trim(field)));
     for (const std::string& label : options_.labels) {
-      const auto is_it = [&](const Column& column) { return equal_ignoring_case(column.name, label); };
+      const auto is_it = [&](const ScenarioField& column) { return equal_ignoring_case(column.name, label); };
       if (std::none_of(columns_.begin(), columns_.end(), is_it)) {
         throw fault(scenarios_.line(), fmt::format("there is no column \"{}\" to use as a label", label));
       }
     }
   }
 
-  Column column_for(std::string_view name) {
-    Column column{std::string(name)};
+  ScenarioField column_for(std::string_view name) {
+    ScenarioField column{std::string(name)};
     const auto is_it = [&](const std::string& label) { return equal_ignoring_case(name, label); };
     if (std::any_of(options_.labels.begin(), options_.labels.end(), is_it)) return column;
     const auto refusal = [&](std::string_view why) {
@@ -160,7 +160,7 @@ class Sweep {
     if (cells.size().count() > kMostCellsInColumn) {
       throw refusal(fmt::format("{} has over {} cells", name, kMostCellsInColumn));
     }
-    for (const Column& other : columns_) {
+    for (const ScenarioField& other : columns_) {
       if (other.cells && other.cells->overlaps(cells)) {
         throw refusal(fmt::format("{} sets a cell that {} sets too", name, other.name));
       }
@@ -222,7 +222,7 @@ class Sweep {
   // Iteration starts from the last results, and a sheet does not shrink when its last cell is cleared.
   bool would_show_earlier_rows(const Workbook& copy, const Row& row) const {
     for (size_t i = 0; i < columns_.size(); ++i) {
-      const Column& column = columns_[i];
+      const ScenarioField& column = columns_[i];
       if (column.grows_sheet && row.inputs[i].is_blank() && !copy.input(column.originals.back().cell).is_blank())
         return true;
     }
@@ -262,7 +262,7 @@ class Sweep {
   }
 
   // An empty field stands for what the file has.
-  static void set(const Column& column, const Value& input, Workbook& copy) {
+  static void set(const ScenarioField& column, const Value& input, Workbook& copy) {
     if (column.cells && !input.is_blank()) return copy.fill(*column.cells, input);
     for (const Original& original : column.originals) {
       if (original.formula) {
@@ -281,7 +281,7 @@ class Sweep {
       append_csv_value(header, name, workbook_.conventions());
       header += ',';
     };
-    for (const Column& column : columns_) add(column.name);
+    for (const ScenarioField& column : columns_) add(column.name);
     for (const ShownFormula& shown : options_.shown) {
       const Result* result = first ? &first->results[widths_.size()] : nullptr;
       widths_.push_back(result && !result->is_error ? result->fields
@@ -331,7 +331,7 @@ class Sweep {
   CsvStream& scenarios_;
   const SweepOptions& options_;
   const SweepSink& sink_;
-  std::vector<Column> columns_;
+  std::vector<ScenarioField> columns_;
 
   std::mutex copying_;
   std::atomic<size_t> batch_size_{1};

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/formats/csv_stream.h"
+#include "engine/formats/csv/stream.h"
 
 namespace sheaf {
 

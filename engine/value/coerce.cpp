@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include "engine/value/array.h"
-#include "engine/value/conventions.h"
 #include "engine/value/decimal.h"
 #include "engine/value/error.h"
-#include "engine/value/number_text.h"
-#include "engine/value/typed_input.h"
+#include "engine/value/locale/conventions.h"
+#include "engine/value/locale/number_text.h"
+#include "engine/value/locale/typed_input.h"
 #include "engine/value/unicode.h"
 
 namespace sheaf {

@@ -1,9 +1,9 @@
 // Functions that make arrays out of single values, and those that switch array mode on and off.
 #include <vector>
 
-#include "engine/eval/builtin.h"
-#include "engine/eval/sequence.h"
-#include "engine/eval/stacking.h"
+#include "engine/builtin/builtin.h"
+#include "engine/builtin/sequence.h"
+#include "engine/builtin/stacking.h"
 #include "functions/arguments.h"
 
 namespace sheaf {

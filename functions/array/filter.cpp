@@ -1,7 +1,7 @@
 // Functions that select, order and deduplicate the rows of a table.
 #include <fmt/core.h>
 
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "engine/value/coerce.h"
 #include "functions/arguments.h"
 #include "functions/array/lines.h"

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "engine/eval/table.h"
+#include "engine/builtin/table.h"
 
 namespace sheaf {
 

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "engine/eval/builtin.h"
-#include "engine/eval/stacking.h"
+#include "engine/builtin/builtin.h"
+#include "engine/builtin/stacking.h"
 #include "engine/value/coerce.h"
 #include "functions/arguments.h"
 #include "functions/array/lines.h"

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "engine/eval/context.h"
+#include "engine/builtin/context.h"
 
 namespace sheaf {
 

@@ -1,5 +1,5 @@
 // Counts and aggregates of the cells that meet criteria.
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "functions/arguments.h"
 #include "functions/criteria/selection.h"
 #include "functions/lookup/key_set.h"

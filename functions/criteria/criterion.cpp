@@ -2,7 +2,7 @@
 
 #include "engine/value/coerce.h"
 #include "engine/value/error.h"
-#include "engine/value/typed_input.h"
+#include "engine/value/locale/typed_input.h"
 #include "engine/value/unicode.h"
 
 namespace sheaf {

@@ -1,7 +1,7 @@
 // Functions of a table with a header row, whose records are chosen by a second table of criteria.
 #include <fmt/core.h>
 
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "engine/value/coerce.h"
 #include "functions/arguments.h"
 #include "functions/criteria/criterion.h"

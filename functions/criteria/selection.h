@@ -6,7 +6,7 @@
 #include <functional>
 #include <vector>
 
-#include "engine/eval/context.h"
+#include "engine/builtin/context.h"
 #include "functions/criteria/criterion.h"
 #include "functions/criteria/tally.h"
 

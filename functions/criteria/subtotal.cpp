@@ -1,5 +1,5 @@
 // SUBTOTAL: a statistic of ranges that leaves out the subtotals within them.
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "engine/value/unicode.h"
 #include "functions/criteria/statistic.h"
 #include "functions/prefix.h"

@@ -1,8 +1,8 @@
 #include "functions/date/day.h"
 
 #include "engine/value/digits.h"
-#include "engine/value/input_cursor.h"
-#include "engine/value/typed_dates.h"
+#include "engine/value/locale/input_cursor.h"
+#include "engine/value/locale/typed_dates.h"
 
 namespace sheaf {
 

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "engine/eval/parameters.h"
+#include "engine/builtin/parameters.h"
 #include "engine/value/dates.h"
 
 namespace sheaf {

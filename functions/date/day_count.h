@@ -1,7 +1,7 @@
 // Counting days, months and years, for the date functions and the financial ones.
 #pragma once
 
-#include "engine/eval/parameters.h"
+#include "engine/builtin/parameters.h"
 #include "engine/value/dates.h"
 
 namespace sheaf {

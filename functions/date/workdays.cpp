@@ -3,7 +3,7 @@
 #include <bit>
 #include <vector>
 
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "engine/value/coerce.h"
 #include "functions/date/day.h"
 

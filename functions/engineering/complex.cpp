@@ -5,10 +5,10 @@
 #include <functional>
 #include <numbers>
 
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "engine/value/coerce.h"
-#include "engine/value/conventions.h"
-#include "engine/value/number_text.h"
+#include "engine/value/locale/conventions.h"
+#include "engine/value/locale/number_text.h"
 
 namespace sheaf {
 namespace {

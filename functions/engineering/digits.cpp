@@ -4,7 +4,7 @@
 #include <charconv>
 #include <functional>
 
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "engine/value/coerce.h"
 #include "engine/value/unicode.h"
 

@@ -1,5 +1,5 @@
 // Step functions, sharp and smooth. Sheets lists ERFC with the mathematical functions.
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "engine/value/decimal.h"
 
 namespace sheaf {

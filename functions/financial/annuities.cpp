@@ -3,7 +3,7 @@
 // (1 + rate)^n is computed just so, as Sheets does, although that loses digits for a tiny rate.
 #include <cmath>
 
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "functions/arguments.h"
 #include "functions/financial/rate_solver.h"
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "engine/value/dates.h"
 #include "functions/financial/rate_solver.h"
 #include "functions/financial/securities.h"

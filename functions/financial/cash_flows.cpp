@@ -3,7 +3,7 @@
 #include <cmath>
 #include <vector>
 
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "functions/arguments.h"
 #include "functions/financial/rate_solver.h"
 

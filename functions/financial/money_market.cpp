@@ -1,7 +1,7 @@
 // Securities that pay once, at maturity, and prices quoted in fractions. Interest is simple.
 #include <cmath>
 
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "engine/value/dates.h"
 #include "functions/financial/securities.h"
 

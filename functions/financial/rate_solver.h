@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "engine/eval/context.h"
+#include "engine/builtin/context.h"
 
 namespace sheaf {
 

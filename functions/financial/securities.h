@@ -1,7 +1,7 @@
 // What the functions of securities share.
 #pragma once
 
-#include "engine/eval/parameters.h"
+#include "engine/builtin/parameters.h"
 #include "functions/date/day_count.h"
 
 namespace sheaf {

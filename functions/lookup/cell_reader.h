@@ -1,7 +1,7 @@
 // Reads a table by position, row by row. It keeps the last block, so a pass down a column makes few calls to the grid.
 #pragma once
 
-#include "engine/eval/table.h"
+#include "engine/builtin/table.h"
 
 namespace sheaf {
 

@@ -1,7 +1,7 @@
 // The functions that search for a key.
 #include <fmt/core.h>
 
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "engine/value/coerce.h"
 #include "functions/lookup/search.h"
 

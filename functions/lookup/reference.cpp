@@ -3,7 +3,7 @@
 
 #include <charconv>
 
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "engine/syntax/address.h"
 #include "engine/value/coerce.h"
 #include "functions/arguments.h"

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "engine/eval/context.h"
+#include "engine/builtin/context.h"
 
 namespace sheaf {
 

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "engine/value/coerce.h"
 
 namespace sheaf {

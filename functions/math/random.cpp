@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "functions/arguments.h"
 
 namespace sheaf {

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <string>
 
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "engine/value/coerce.h"
 #include "functions/arguments.h"
 

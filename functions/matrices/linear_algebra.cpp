@@ -6,7 +6,7 @@
 #include <limits>
 #include <numeric>
 
-#include "engine/eval/context.h"
+#include "engine/builtin/context.h"
 
 namespace sheaf {
 namespace {

@@ -1,7 +1,7 @@
 // Products, determinants and inverses.
 #include <fmt/core.h>
 
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "functions/arguments.h"
 #include "functions/matrices/linear_algebra.h"
 #include "functions/statistics/samples.h"

@@ -3,7 +3,7 @@
 
 #include <numeric>
 
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "functions/index_demand.h"
 #include "functions/matrices/linear_algebra.h"
 #include "functions/statistics/samples.h"

@@ -1,7 +1,7 @@
 // The TO_ functions change the format of a number, and pass anything else through.
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "engine/value/coerce.h"
-#include "engine/value/conventions.h"
+#include "engine/value/locale/conventions.h"
 
 namespace sheaf {
 namespace {

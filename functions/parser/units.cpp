@@ -1,7 +1,7 @@
 // CONVERT and its units.
 #include <cmath>
 
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "engine/value/coerce.h"
 #include "engine/value/decimal.h"
 

@@ -10,7 +10,7 @@ namespace {
 
 // The distinct cells of a column in the order first met, and each row's index among them.
 struct Distinct {
-  explicit Distinct(const Column& column) {
+  explicit Distinct(const DataColumn& column) {
     constexpr uint32_t kUnseen = UINT32_MAX;
     Rows by_text(column.texts ? column.texts->size() : 0, kUnseen);
     boost::unordered_flat_map<uint64_t, uint32_t> by_bits;
@@ -32,7 +32,7 @@ struct Distinct {
 };
 
 // Orders as the cell does. For a text it holds only eight bytes, from `skipped` on.
-uint64_t sort_key(const Column& column, double cell, size_t skipped) {
+uint64_t sort_key(const DataColumn& column, double cell, size_t skipped) {
   if (is_null(cell)) return 0;
   if (!column.texts) return cell < 0 ? ~std::bit_cast<uint64_t>(cell) : std::bit_cast<uint64_t>(cell) | 1ULL << 63;
   const std::string_view text = column.text(cell);
@@ -47,7 +47,7 @@ struct Keyed {
 };
 
 // Sorts by keys, and ties by further keys, because following two pointers in each comparison would be far slower.
-void sort_cells(std::span<Keyed> items, const Column& column, const std::vector<double>& cells, size_t skipped) {
+void sort_cells(std::span<Keyed> items, const DataColumn& column, const std::vector<double>& cells, size_t skipped) {
   constexpr size_t kMostSkipped = 64;
   if (skipped >= kMostSkipped) {
     return std::sort(items.begin(), items.end(),
@@ -63,7 +63,7 @@ void sort_cells(std::span<Keyed> items, const Column& column, const std::vector<
 }
 
 // How many bytes all the texts start with, as codes such as "order-1234" do. Keys need not hold them.
-size_t shared_prefix(const Column& column, const std::vector<double>& cells) {
+size_t shared_prefix(const DataColumn& column, const std::vector<double>& cells) {
   std::optional<std::string_view> prefix;
   for (const double cell : cells) {
     if (!column.texts || is_null(cell)) continue;
@@ -75,7 +75,7 @@ size_t shared_prefix(const Column& column, const std::vector<double>& cells) {
   return prefix.value_or("").size();
 }
 
-Ranking rank(const Column& column, bool descending) {
+Ranking rank(const DataColumn& column, bool descending) {
   const Distinct distinct(column);
   const size_t count = distinct.cells.size();
   std::vector<Keyed> order(count);
@@ -97,18 +97,18 @@ Format default_format(DataType type) {
   return has_time(type) ? kTimeFormat : kAutomatic;
 }
 
-Value Column::value(double cell) const {
+Value DataColumn::value(double cell) const {
   if (is_null(cell)) return {};
   if (texts) return (*texts)[size_t(cell)];
   return type == DataType::boolean ? Value(cell != 0) : Value(cell, format);
 }
 
-bool Column::less(double a, double b) const {
+bool DataColumn::less(double a, double b) const {
   if (is_null(a) || is_null(b)) return !is_null(b);
   return texts ? text(a) < text(b) : a < b;
 }
 
-Column Column::gather(const Rows& rows) const {
+DataColumn DataColumn::gather(const Rows& rows) const {
   std::vector<double> chosen(rows.size());
   for (size_t i = 0; i < rows.size(); ++i) chosen[i] = cells[rows[i]];
   return with_cells(std::move(chosen));
@@ -116,25 +116,25 @@ Column Column::gather(const Rows& rows) const {
 
 double TextColumnBuilder::cell_for(const Value& text) { return text.text().empty() ? kNull : texts_.add(text); }
 
-Column TextColumnBuilder::finish(std::vector<double> cells) {
+DataColumn TextColumnBuilder::finish(std::vector<double> cells) {
   auto texts = std::make_shared<std::vector<Value>>();
   texts->reserve(texts_.size());
   for (int number = 0; number < texts_.size(); ++number) texts->push_back(texts_.key(number)[0]);
   return {DataType::text, kAutomatic, std::move(cells), std::move(texts)};
 }
 
-Column map_to_text(const Column& column, Value (*text)(const Column& column, double cell)) {
+DataColumn map_to_text(const DataColumn& column, Value (*text)(const DataColumn& column, double cell)) {
   Distinct distinct(column);
   TextColumnBuilder builder;
   for (double& cell : distinct.cells) cell = is_null(cell) ? kNull : builder.cell_for(text(column, cell));
   return builder.finish(std::move(distinct.cells)).gather(distinct.indexes);
 }
 
-void Ranking::refine(const Column& key, bool descending) {
+void Ranking::refine(const DataColumn& key, bool descending) {
   if (count == ranks.size()) return;
   Ranking finer = rank(key, descending);
   if (count > 1) {
-    Column pairs;
+    DataColumn pairs;
     pairs.cells.resize(ranks.size());
     for (size_t row = 0; row < ranks.size(); ++row) {
       pairs.cells[row] = double(ranks[row] * finer.count + finer.ranks[row]);

@@ -26,14 +26,14 @@ inline bool is_null(double cell) { return std::isnan(cell); }
 
 using Rows = std::vector<uint32_t>;
 
-struct Column {
+struct DataColumn {
   std::string_view text(double cell) const { return is_null(cell) ? "" : (*texts)[size_t(cell)].text(); }
   Value value(double cell) const;
   // Null comes first, and text goes by its bytes.
   bool less(double a, double b) const;
 
-  Column with_cells(std::vector<double> others) const { return {type, format, std::move(others), texts}; }
-  Column gather(const Rows& rows) const;
+  DataColumn with_cells(std::vector<double> others) const { return {type, format, std::move(others), texts}; }
+  DataColumn gather(const Rows& rows) const;
 
   DataType type = DataType::number;
   Format format;
@@ -44,21 +44,21 @@ struct Column {
 class TextColumnBuilder {
  public:
   double cell_for(const Value& text);  // empty text is null
-  Column finish(std::vector<double> cells);
+  DataColumn finish(std::vector<double> cells);
 
  private:
   KeySet texts_{1, LetterCase::matters};
 };
 
 // The column of text(cell), which is called once for each distinct cell but null.
-Column map_to_text(const Column& column, Value (*text)(const Column& column, double cell));
+DataColumn map_to_text(const DataColumn& column, Value (*text)(const DataColumn& column, double cell));
 
 // Each row's place among the distinct keys, in their order.
 struct Ranking {
   explicit Ranking(size_t rows) : ranks(rows), count(rows > 0 ? 1 : 0) {}
 
   // Tells apart, by a further key, the rows that are tied so far.
-  void refine(const Column& key, bool descending = false);
+  void refine(const DataColumn& key, bool descending = false);
   Rows first_rows() const;   // one for each rank
   Rows sorted_rows() const;  // ties keep their order
 

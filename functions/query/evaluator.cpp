@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <compare>
 
-#include "engine/value/conventions.h"
 #include "engine/value/dates.h"
 #include "engine/value/error.h"
-#include "engine/value/number_text.h"
-#include "engine/value/pattern.h"
+#include "engine/value/locale/conventions.h"
+#include "engine/value/locale/number_text.h"
+#include "engine/value/locale/pattern.h"
 #include "engine/value/unicode.h"
 #include "functions/text/regex.h"
 
@@ -37,8 +37,8 @@ constexpr const char* kTypeNames[] = {"numbers", "dates", "dates with times", "t
 
 // The column of cell(row). What is not finite, such as a quotient by zero, is null.
 template <class Cell>
-Column generate(DataType type, size_t rows, Cell cell) {
-  Column column{type, default_format(type), std::vector<double>(rows)};
+DataColumn generate(DataType type, size_t rows, Cell cell) {
+  DataColumn column{type, default_format(type), std::vector<double>(rows)};
   for (size_t row = 0; row < rows; ++row) {
     const double result = cell(row);
     column.cells[row] = std::isfinite(result) ? result : kNull;
@@ -63,13 +63,13 @@ double calendar_part(Op op, double serial) {
   return double(part);
 }
 
-Column apply_function(Op op, const Column& x) {
+DataColumn apply_function(Op op, const DataColumn& x) {
   const size_t rows = x.cells.size();
   switch (op) {
     case Op::upper:
-      return map_to_text(x, [](const Column& column, double cell) { return Value(to_upper(column.text(cell))); });
+      return map_to_text(x, [](const DataColumn& column, double cell) { return Value(to_upper(column.text(cell))); });
     case Op::lower:
-      return map_to_text(x, [](const Column& column, double cell) { return Value(to_lower(column.text(cell))); });
+      return map_to_text(x, [](const DataColumn& column, double cell) { return Value(to_lower(column.text(cell))); });
     case Op::to_date:  // a number counts milliseconds from 1970
       return generate(DataType::date, rows, [&](size_t row) {
         return std::floor(has_date(x.type) ? x.cells[row] : kUnixEpochSerial + x.cells[row] / kMillisecondsPerDay);
@@ -135,12 +135,13 @@ bool test_text(Op op, std::string_view a, std::string_view b, Context& context) 
   }
 }
 
-Column as_text(Column column) {
+DataColumn as_text(DataColumn column) {
   if (column.texts) return column;
-  return map_to_text(column, [](const Column& source, double cell) { return Value(cell_text(source, cell, true)); });
+  return map_to_text(column,
+                     [](const DataColumn& source, double cell) { return Value(cell_text(source, cell, true)); });
 }
 
-Column test_texts(Op op, const Column& a, const Column& b, Context& context) {
+DataColumn test_texts(Op op, const DataColumn& a, const DataColumn& b, Context& context) {
   // Against one text, each distinct text is tested once.
   std::vector<std::optional<bool>> known(b.texts->size() == 1 ? a.texts->size() : 0);
   return generate(DataType::boolean, a.cells.size(), [&](size_t row) {
@@ -155,7 +156,7 @@ Column test_texts(Op op, const Column& a, const Column& b, Context& context) {
 }
 
 // Values of different types satisfy no comparison. Null differs from every value, and is neither less nor greater.
-Column compare_cells(Op op, const Column& a, const Column& b) {
+DataColumn compare_cells(Op op, const DataColumn& a, const DataColumn& b) {
   const bool comparable = a.type == b.type || (has_date(a.type) && has_date(b.type));
   const bool timed = has_time(a.type) || has_time(b.type);
   const auto key = [&](double cell) { return timed ? std::round(cell * kMillisecondsPerDay) : cell; };
@@ -167,7 +168,7 @@ Column compare_cells(Op op, const Column& a, const Column& b) {
   });
 }
 
-Column constant(DataType type, double number, size_t rows) {
+DataColumn constant(DataType type, double number, size_t rows) {
   return {type, default_format(type), std::vector<double>(rows, number)};
 }
 
@@ -200,7 +201,7 @@ std::optional<Fault> Evaluator::check() const {
   return std::nullopt;
 }
 
-Column Evaluator::evaluate(int index, const Frame& frame) const {
+DataColumn Evaluator::evaluate(int index, const Frame& frame) const {
   context_.poll();
   const Expression& expression = query_.expressions[index];
   const Op op = expression.op;
@@ -217,18 +218,18 @@ Column Evaluator::evaluate(int index, const Frame& frame) const {
   return combine(expression, frame);
 }
 
-Column Evaluator::combine(const Expression& expression, const Frame& frame) const {
+DataColumn Evaluator::combine(const Expression& expression, const Frame& frame) const {
   const Op op = expression.op;
-  Column a = evaluate(expression.operands[0], frame);
+  DataColumn a = evaluate(expression.operands[0], frame);
   if (op == Op::all || op == Op::any) {
     for (const int operand : std::span(expression.operands).subspan(1)) {
-      const Column next = evaluate(operand, frame);
+      const DataColumn next = evaluate(operand, frame);
       std::transform(a.cells.begin(), a.cells.end(), next.cells.begin(), a.cells.begin(),
                      [op](double x, double y) { return op == Op::all ? x * y : std::max(x, y); });
     }
     return a;
   }
-  Column b = evaluate(expression.operands[1], frame);
+  DataColumn b = evaluate(expression.operands[1], frame);
   if (!is_condition(op)) {
     return generate(DataType::number, a.cells.size(),
                     [&](size_t row) { return calculate(op, a.cells[row], b.cells[row]); });
@@ -238,9 +239,9 @@ Column Evaluator::combine(const Expression& expression, const Frame& frame) cons
 }
 
 // Nulls are passed over. A group without a row, which a pivot can have, is null even for count.
-Column Evaluator::aggregate(int index, const Frame& frame, const Rows& groups, size_t count) const {
+DataColumn Evaluator::aggregate(int index, const Frame& frame, const Rows& groups, size_t count) const {
   const Op op = query_.expressions[index].op;
-  const Column input = evaluate(query_.expressions[index].operands[0], frame);
+  const DataColumn input = evaluate(query_.expressions[index].operands[0], frame);
   std::vector<double> results(count, kNull);
   std::vector<double> counts(count, kNull);
   for (size_t row = 0; row < groups.size(); ++row) {
@@ -274,7 +275,7 @@ std::string Evaluator::label(int index) const {
   return std::string(name_of(expression.op)) + (is_aggregate(expression.op) ? ' ' + operands : '(' + operands + ')');
 }
 
-std::string cell_text(const Column& column, double cell, bool padded) {
+std::string cell_text(const DataColumn& column, double cell, bool padded) {
   if (is_null(cell)) return "";
   if (column.texts) return std::string(column.text(cell));
   if (column.type == DataType::boolean) return cell != 0 ? "true" : "false";

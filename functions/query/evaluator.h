@@ -10,8 +10,8 @@ namespace sheaf::query {
 
 // The rows over which an expression is calculated.
 struct Frame {
-  Rows rows;                         // of the source; after grouping, one that stands for each group
-  std::map<int, Column> aggregates;  // by expression
+  Rows rows;                             // of the source; after grouping, one that stands for each group
+  std::map<int, DataColumn> aggregates;  // by expression
 };
 
 class Evaluator {
@@ -23,15 +23,15 @@ class Evaluator {
   std::optional<Fault> check() const;
 
   // A condition gives a boolean column without nulls.
-  Column evaluate(int expression, const Frame& frame) const;
+  DataColumn evaluate(int expression, const Frame& frame) const;
   // One cell for each of `count` groups. `groups` has the group of each of the frame's rows.
-  Column aggregate(int expression, const Frame& frame, const Rows& groups, size_t count) const;
+  DataColumn aggregate(int expression, const Frame& frame, const Rows& groups, size_t count) const;
 
   // The header that an expression has unless `label` gives another.
   std::string label(int expression) const;
 
  private:
-  Column combine(const Expression& expression, const Frame& frame) const;
+  DataColumn combine(const Expression& expression, const Frame& frame) const;
 
   const Query& query_;
   const Source& source_;
@@ -39,6 +39,6 @@ class Evaluator {
 };
 
 // A cell as text, for `contains` and its like and for the headers of a pivot. Only the former pad a month or day.
-std::string cell_text(const Column& column, double cell, bool padded);
+std::string cell_text(const DataColumn& column, double cell, bool padded);
 
 }  // namespace sheaf::query

@@ -6,8 +6,8 @@
 #include <tuple>
 
 #include "engine/syntax/address.h"
-#include "engine/value/conventions.h"
-#include "engine/value/typed_dates.h"
+#include "engine/value/locale/conventions.h"
+#include "engine/value/locale/typed_dates.h"
 #include "engine/value/unicode.h"
 #include "functions/query/syntax.h"
 

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "engine/eval/builtin.h"
-#include "engine/value/conventions.h"
+#include "engine/builtin/builtin.h"
+#include "engine/value/locale/conventions.h"
 #include "engine/value/unicode.h"
 #include "functions/query/evaluator.h"
 
@@ -15,7 +15,7 @@ namespace {
 constexpr int64_t kMostCells = 20 * kMaxArraySize;
 
 // Sorted texts lie all over memory. This asks for the Value of a later cell, and for the text of a nearer one.
-[[gnu::always_inline]] inline void prefetch_texts(const Column& column, size_t place) {
+[[gnu::always_inline]] inline void prefetch_texts(const DataColumn& column, size_t place) {
   constexpr size_t kNear = 8;
   constexpr size_t kFar = 16;
   if (!column.texts || place + kFar >= column.cells.size()) return;
@@ -48,7 +48,7 @@ class Execution {
   // One column of the result.
   struct Output {
     std::string label;
-    std::shared_ptr<const Column> column;
+    std::shared_ptr<const DataColumn> column;
     size_t pivot = 0;
   };
 
@@ -57,7 +57,7 @@ class Execution {
     rows.resize(source_.rows());
     std::iota(rows.begin(), rows.end(), 0);
     for (const Item& condition : query_.where) {
-      const Column met = evaluator_.evaluate(condition.expression, frame_);
+      const DataColumn met = evaluator_.evaluate(condition.expression, frame_);
       std::erase_if(rows, [&](uint32_t row) { return met.cells[row] == 0; });
     }
   }
@@ -96,7 +96,7 @@ class Execution {
     for (const uint32_t first : pivots.first_rows()) samples.rows.push_back(frame_.rows[first]);
     pivots_.assign(pivots.count, "");
     for (const Item& key : query_.pivot) {
-      const Column values = evaluator_.evaluate(key.expression, samples);
+      const DataColumn values = evaluator_.evaluate(key.expression, samples);
       for (size_t i = 0; i < pivots_.size(); ++i) {
         pivots_[i] += (&key == query_.pivot.data() ? "" : ",") + cell_text(values, values.cells[i], false);
       }
@@ -119,10 +119,10 @@ class Execution {
     frame_.rows = std::move(kept);
   }
 
-  std::shared_ptr<const Column> formatted(Column column, const Item* format) const {
+  std::shared_ptr<const DataColumn> formatted(DataColumn column, const Item* format) const {
     if (format) column.format = context_.conventions().format_for(format->text);
     if (query_.no_format) column.format = default_format(column.type);
-    return std::make_shared<Column>(std::move(column));
+    return std::make_shared<DataColumn>(std::move(column));
   }
 
   void select_all() {

@@ -65,9 +65,9 @@ void for_each_row(const Table& column, Visit visit) {
   }
 }
 
-Column read_column(const Table& source) {
+DataColumn read_column(const Table& source) {
   const DataType type = majority_type(source);
-  Column column{type, kAutomatic, std::vector<double>(source.rows(), kNull)};
+  DataColumn column{type, kAutomatic, std::vector<double>(source.rows(), kNull)};
   if (type == DataType::text) {
     TextColumnBuilder builder;
     for_each_row(source, [&](int64_t row, const Value& value) {
@@ -112,7 +112,7 @@ std::string Source::describe_names() const {
          numbered;
 }
 
-const Column& Source::column(int index) const {
+const DataColumn& Source::column(int index) const {
   const auto found = kept_->columns.find(index);
   if (found != kept_->columns.end()) return found->second;
   context_.poll();

@@ -5,7 +5,7 @@
 #include <map>
 #include <optional>
 
-#include "engine/eval/context.h"
+#include "engine/builtin/context.h"
 #include "functions/query/column.h"
 
 namespace sheaf::query {
@@ -20,13 +20,13 @@ class Source {
 
   std::string describe_names() const;  // of the columns
 
-  const Column& column(int index) const;
+  const DataColumn& column(int index) const;
   std::string label(int index) const;
 
  private:
   struct Kept {
     std::optional<int> header_rows;
-    std::map<int, Column> columns;
+    std::map<int, DataColumn> columns;
   };
 
   const Table& table_;

@@ -3,8 +3,8 @@
 
 #include <numbers>
 
-#include "engine/eval/builtin.h"
-#include "engine/value/number_text.h"
+#include "engine/builtin/builtin.h"
+#include "engine/value/locale/number_text.h"
 #include "functions/statistics/distributions.h"
 #include "functions/statistics/special.h"
 

@@ -1,7 +1,7 @@
 // Discrete distributions and permutations.
 #include <fmt/core.h>
 
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "functions/statistics/distributions.h"
 #include "functions/statistics/special.h"
 

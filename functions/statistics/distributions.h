@@ -3,7 +3,7 @@
 // As in Sheets, a right tail is 1 minus the left one, so it is accurate to about 1e-16 and no further.
 #pragma once
 
-#include "engine/eval/parameters.h"
+#include "engine/builtin/parameters.h"
 #include "functions/arguments.h"
 
 namespace sheaf {

@@ -1,5 +1,5 @@
 // Hypothesis tests and confidence intervals.
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "functions/statistics/distributions.h"
 #include "functions/statistics/samples.h"
 

@@ -1,5 +1,5 @@
 // Means, spread and shape of one set of numbers.
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "functions/statistics/samples.h"
 #include "functions/totals.h"
 

@@ -3,9 +3,9 @@
 
 #include <numeric>
 
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "engine/value/decimal.h"
-#include "engine/value/number_text.h"
+#include "engine/value/locale/number_text.h"
 #include "functions/index_demand.h"
 #include "functions/statistics/distributions.h"
 #include "functions/statistics/samples.h"

@@ -1,5 +1,5 @@
 // Functions of two tables whose elements pair up: correlation, the straight line, sums of squares.
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "functions/statistics/samples.h"
 
 namespace sheaf {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/eval/parameters.h"
+#include "engine/builtin/parameters.h"
 #include "functions/arguments.h"
 
 namespace sheaf {

@@ -1,7 +1,7 @@
 // Functions that make one text out of another, and those between characters and their codes.
 #include <fmt/core.h>
 
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "engine/value/characters.h"
 #include "engine/value/unicode.h"
 #include "functions/text/growth.h"

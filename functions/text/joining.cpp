@@ -1,10 +1,10 @@
 // From many values to one text, and back.
 #include <vector>
 
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "engine/value/characters.h"
-#include "engine/value/conventions.h"
-#include "engine/value/typed_input.h"
+#include "engine/value/locale/conventions.h"
+#include "engine/value/locale/typed_input.h"
 #include "functions/text/growth.h"
 
 namespace sheaf {

@@ -1,12 +1,12 @@
 // Numbers to text and back.
 #include <algorithm>
 
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "engine/value/coerce.h"
-#include "engine/value/conventions.h"
 #include "engine/value/decimal.h"
-#include "engine/value/pattern.h"
-#include "engine/value/typed_input.h"
+#include "engine/value/locale/conventions.h"
+#include "engine/value/locale/pattern.h"
+#include "engine/value/locale/typed_input.h"
 
 namespace sheaf {
 namespace {

@@ -1,5 +1,5 @@
 // Numbers spelt in other ways: Roman numerals and Thai words.
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "engine/value/coerce.h"
 #include "engine/value/digits.h"
 #include "engine/value/unicode.h"

@@ -1,7 +1,7 @@
 // Measuring, cutting and searching text, by characters or, in the functions that end in B, by double-byte widths.
 #include <fmt/core.h>
 
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "engine/value/characters.h"
 #include "engine/value/unicode.h"
 #include "functions/arguments.h"

@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "engine/value/characters.h"
 #include "functions/text/growth.h"
 

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "engine/eval/context.h"
+#include "engine/builtin/context.h"
 
 namespace sheaf {
 

@@ -1,11 +1,11 @@
 // Formulas and queries over a small sheet with every kind of value, calculated with and without the optimiser.
 #include <fmt/core.h>
 
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "engine/formats/input.h"
 #include "engine/value/array.h"
 #include "engine/value/coerce.h"
-#include "engine/value/conventions.h"
+#include "engine/value/locale/conventions.h"
 #include "functions/catalog.h"
 #include "tests/fuzz/targets.h"
 

@@ -2,8 +2,8 @@
 #include "engine/formats/load.h"
 #include "engine/formats/save.h"
 #include "engine/formats/xlsx/zip.h"
-#include "engine/tools/fmt.h"
-#include "engine/value/conventions.h"
+#include "engine/tools/source/fmt.h"
+#include "engine/value/locale/conventions.h"
 #include "functions/catalog.h"
 #include "tests/fuzz/targets.h"
 

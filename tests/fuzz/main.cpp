@@ -5,11 +5,11 @@
 #include <cmath>
 #include <thread>
 
-#include "engine/eval/context.h"
+#include "engine/builtin/context.h"
 #include "engine/formats/encoding.h"
 #include "engine/value/array.h"
-#include "engine/value/conventions.h"
 #include "engine/value/error.h"
+#include "engine/value/locale/conventions.h"
 #include "tests/fuzz/targets.h"
 
 namespace sheaf::fuzz {

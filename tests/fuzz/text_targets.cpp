@@ -6,9 +6,9 @@
 #include "engine/formats/input.h"
 #include "engine/syntax/layout.h"
 #include "engine/syntax/printer.h"
-#include "engine/value/conventions.h"
-#include "engine/value/pattern.h"
-#include "engine/value/typed_input.h"
+#include "engine/value/locale/conventions.h"
+#include "engine/value/locale/pattern.h"
+#include "engine/value/locale/typed_input.h"
 #include "tests/fuzz/targets.h"
 
 namespace sheaf::fuzz {

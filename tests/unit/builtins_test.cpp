@@ -6,7 +6,7 @@
 #include <csignal>
 #include <random>
 
-#include "engine/eval/builtin.h"
+#include "engine/builtin/builtin.h"
 #include "engine/formats/encoding.h"
 #include "engine/formats/load.h"
 #include "engine/syntax/parser.h"

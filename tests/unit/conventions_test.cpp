@@ -1,5 +1,5 @@
 // Digits, dates, typed input, patterns and collation, each against an independent source.
-#include "engine/value/conventions.h"
+#include "engine/value/locale/conventions.h"
 
 #include <doctest/doctest.h>
 
@@ -12,9 +12,9 @@
 
 #include "engine/value/dates.h"
 #include "engine/value/decimal.h"
-#include "engine/value/number_text.h"
-#include "engine/value/pattern.h"
-#include "engine/value/typed_input.h"
+#include "engine/value/locale/number_text.h"
+#include "engine/value/locale/pattern.h"
+#include "engine/value/locale/typed_input.h"
 #include "engine/value/unicode.h"
 
 namespace sheaf {

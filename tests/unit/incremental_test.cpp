@@ -5,9 +5,9 @@
 #include <numeric>
 #include <random>
 
-#include "engine/eval/context.h"
-#include "engine/eval/observer.h"
+#include "engine/builtin/context.h"
 #include "engine/grid/workbook.h"
+#include "engine/run/observer.h"
 #include "engine/syntax/parser.h"
 #include "engine/value/coerce.h"
 #include "engine/value/error.h"

@@ -10,8 +10,8 @@
 #include "engine/formats/save.h"
 #include "engine/formats/spelling.h"
 #include "engine/syntax/parser.h"
-#include "engine/value/conventions.h"
 #include "engine/value/error.h"
+#include "engine/value/locale/conventions.h"
 #include "functions/catalog.h"
 
 namespace sheaf {

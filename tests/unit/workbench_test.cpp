@@ -5,8 +5,8 @@
 
 #include "engine/syntax/parser.h"
 #include "engine/syntax/printer.h"
-#include "engine/tools/fmt.h"
-#include "engine/tools/inline.h"
+#include "engine/tools/source/fmt.h"
+#include "engine/tools/source/inline.h"
 #include "functions/catalog.h"
 
 namespace sheaf {

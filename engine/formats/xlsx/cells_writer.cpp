@@ -6,7 +6,7 @@
 #include "engine/formats/xlsx/package.h"
 #include "engine/formats/xlsx/xml.h"
 #include "engine/value/error.h"
-#include "engine/value/number_text.h"
+#include "engine/value/locale/number_text.h"
 
 namespace sheaf::xlsx {
 namespace {

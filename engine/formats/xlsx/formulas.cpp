@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "engine/eval/builtin.h"
-#include "engine/eval/function_table.h"
+#include "engine/builtin/builtin.h"
+#include "engine/builtin/registry.h"
 #include "engine/formats/literal.h"
 #include "engine/formats/scan.h"
 #include "engine/formats/spelling.h"

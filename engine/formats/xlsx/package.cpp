@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "engine/formats/xlsx/xml.h"
-#include "engine/value/conventions.h"
+#include "engine/value/locale/conventions.h"
 
 namespace sheaf::xlsx {
 namespace {

@@ -11,7 +11,7 @@
 #include "engine/formats/xlsx/book.h"
 #include "engine/formats/xlsx/formulas.h"
 #include "engine/formats/xlsx/xlsx.h"
-#include "engine/value/conventions.h"
+#include "engine/value/locale/conventions.h"
 #include "engine/value/unicode.h"
 
 namespace sheaf::xlsx {

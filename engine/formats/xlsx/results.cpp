@@ -1,7 +1,7 @@
 #include "engine/formats/xlsx/results.h"
 
-#include "engine/eval/builtin.h"
-#include "engine/eval/function_table.h"
+#include "engine/builtin/builtin.h"
+#include "engine/builtin/registry.h"
 #include "engine/value/unicode.h"
 
 namespace sheaf::xlsx {
@@ -49,7 +49,7 @@ bool needs_network(Book& book, const Formula& formula) { return reaches_network(
 
 Value saved_error(ErrorKind kind) { return attributed(make_error(kind, "this error was saved in the file")); }
 
-Results::Column& Results::column_at(int index) {
+Results::Above& Results::column_at(int index) {
   if (size_t(index) >= columns_.size()) columns_.resize(index + 1);
   return columns_[index];
 }
@@ -79,11 +79,11 @@ void Results::add_to_array(Cell cell, const std::optional<Value>& result) {
 
 // Nothing links such a cell to its formula. A spill is a rectangle, so its neighbours tell which one that is.
 void Results::add_to_wrapped(Cell cell, const std::optional<Value>& result) {
-  Column& column = column_at(cell.column);
+  Above& column = column_at(cell.column);
   const bool continues_above = column.spill_end == cell.row;
   const bool may_start_here = !continues_above || column.anchor.row == cell.row - 1;
   for (int left = cell.column - 1; may_start_here && left >= std::max(0, cell.column - kWidestGap); --left) {
-    const Column& other = columns_[left];
+    const Above& other = columns_[left];
     if (other.spill_end == cell.row + 1 && other.anchor.row >= column.spill_end) column.anchor = other.anchor;
     if (other.spill_end == cell.row + 1 || continues_above) break;
   }

@@ -39,18 +39,18 @@ class Results {
     bool is_stored = false;
   };
   // What lies above the cell being read.
-  struct Column {
+  struct Above {
     Anchor anchor;      // of the latest spill here
     int array_end = 0;  // of the area of an array formula
     int spill_end = -1;
   };
 
-  Column& column_at(int index);
+  Above& column_at(int index);
   void keep(Cell cell, const std::optional<Value>& result, const Anchor& anchor);
   void store(Cell cell, const Value& result, const Anchor& anchor);
 
   Book& book_;
-  std::vector<Column> columns_;
+  std::vector<Above> columns_;
   std::map<Cell, Range> stored_areas_;  // by their formulas
 };
 

@@ -1,6 +1,6 @@
 // Of an xlsx file's styles, only the number formats are read.
 #include "engine/formats/xlsx/book.h"
-#include "engine/value/conventions.h"
+#include "engine/value/locale/conventions.h"
 
 namespace sheaf::xlsx {
 namespace {

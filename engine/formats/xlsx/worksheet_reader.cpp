@@ -10,9 +10,9 @@
 #include "engine/formats/xlsx/formulas.h"
 #include "engine/formats/xlsx/results.h"
 #include "engine/syntax/parser.h"
-#include "engine/value/conventions.h"
 #include "engine/value/error.h"
-#include "engine/value/typed_input.h"
+#include "engine/value/locale/conventions.h"
+#include "engine/value/locale/typed_input.h"
 #include "engine/value/unicode.h"
 
 namespace sheaf::xlsx {
@@ -47,7 +47,7 @@ struct Parsed {
 };
 
 // What is pending in one column.
-struct Column {
+struct PendingCells {
   Parsed run;
   int run_top = 0, run_end = 0;
   bool run_is_plain = false;
@@ -223,7 +223,7 @@ class WorksheetReader {
     const bool is_plain = !cell_.area && cell_.formula_type != "array" && !cell_.source && cell_.shared_index < 0;
     const Parsed parsed = parse(unwrapped ? unwrapped->formula : cell_.formula, is_plain);
     if (!parsed.formula->fault.empty()) spoiled_.push_back(at_);
-    Column& column = columns_[at_.column];
+    PendingCells& column = columns_[at_.column];
     if (column.run.formula != parsed.formula || column.run_end != at_.row) {
       flush_run(at_.column);
       column.run = parsed;
@@ -247,7 +247,7 @@ class WorksheetReader {
     const std::string source = cell_.source                        ? *cell_.source
                                : cell_.formula_type == "dataTable" ? "TABLE()"
                                                                    : without_prefixes(text);
-    const Column& column = columns_[at_.column];
+    const PendingCells& column = columns_[at_.column];
     if (is_plain && column.run_is_plain && column.run_end == at_.row &&
         source_at(*column.run.formula, position) == source)
       return column.run;
@@ -267,7 +267,7 @@ class WorksheetReader {
   // A number that was typed carries its format. Other cells get theirs by runs.
   void note_format() {
     if (has_own_formats_ || cell_.format.is_automatic()) return;
-    Column& column = columns_[at_.column];
+    PendingCells& column = columns_[at_.column];
     if (column.format != cell_.format || column.format_end != at_.row) {
       flush_format(at_.column);
       column.format = cell_.format;
@@ -277,13 +277,13 @@ class WorksheetReader {
   }
 
   void flush_run(int index) {
-    const Column& column = columns_[index];
+    const PendingCells& column = columns_[index];
     if (column.run.formula)
       workbook_.set_formula({at_.sheet, column.run_top, index, column.run_end - 1, index}, column.run.formula);
   }
 
   void flush_format(int index) {
-    const Column& column = columns_[index];
+    const PendingCells& column = columns_[index];
     if (column.format_end > 0)
       workbook_.set_format({at_.sheet, column.format_top, index, column.format_end - 1, index}, column.format);
   }
@@ -297,7 +297,7 @@ class WorksheetReader {
   bool in_cell_ = false;
   bool has_own_formats_ = false;
   RichText rich_;
-  std::vector<Column> columns_;
+  std::vector<PendingCells> columns_;
   std::unordered_map<int, Parsed> shared_;
   std::vector<Cell> spoiled_;
   Extent extent_;

@@ -8,8 +8,8 @@
 #include "engine/formats/xlsx/package.h"
 #include "engine/formats/xlsx/xlsx.h"
 #include "engine/formats/xlsx/xml.h"
-#include "engine/value/conventions.h"
-#include "engine/value/number_text.h"
+#include "engine/value/locale/conventions.h"
+#include "engine/value/locale/number_text.h"
 #include "engine/value/unicode.h"
 
 namespace sheaf::xlsx {

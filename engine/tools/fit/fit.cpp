@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "engine/eval/context.h"
+#include "engine/builtin/context.h"
 #include "engine/tools/fit/solve.h"
 #include "engine/tools/fit/varied_cells.h"
 #include "engine/value/array.h"

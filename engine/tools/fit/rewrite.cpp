@@ -5,10 +5,10 @@
 #include <cmath>
 #include <map>
 
+#include "engine/edit/file_text.h"
 #include "engine/formats/input.h"
-#include "engine/tools/file_text.h"
 #include "engine/value/dates.h"
-#include "engine/value/number_text.h"
+#include "engine/value/locale/number_text.h"
 
 namespace sheaf {
 namespace {

@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "engine/formats/statement.h"
+#include "engine/formats/sheet/statement.h"
 #include "engine/tools/fit/fit.h"
 
 namespace sheaf {

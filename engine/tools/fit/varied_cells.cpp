@@ -6,9 +6,9 @@
 #include <set>
 
 #include "engine/value/coerce.h"
-#include "engine/value/conventions.h"
-#include "engine/value/number_text.h"
-#include "engine/value/typed_input.h"
+#include "engine/value/locale/conventions.h"
+#include "engine/value/locale/number_text.h"
+#include "engine/value/locale/typed_input.h"
 
 namespace sheaf {
 namespace {

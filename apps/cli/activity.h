@@ -1,0 +1,43 @@
+// Watches over a command while it works: Ctrl-C and --timeout stop it through the Control, and a terminal shows its
+// progress after a second.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "apps/cli/command.h"
+#include "engine/grid/workbook.h"
+
+namespace sheaf::cli {
+
+// The one that every workbook of the process is given.
+const std::shared_ptr<Control>& control();
+
+// Throws Interrupted once the Control says to stop. For long loops that calculate nothing.
+void poll_stop();
+// Lets a command calculate again after it has caught Interrupted, as to show the best result so far.
+void resume();
+// Whether the last stop came from --timeout and not from Ctrl-C.
+bool timed_out();
+
+// Shown instead of the count of cells, until the work ends. Any thread may call it, and often.
+void set_progress(std::string text);
+
+// While one exists, no progress is shown: the program is waiting for the user.
+struct Waiting {
+  Waiting();
+  ~Waiting();
+};
+
+// Work that goes on for two seconds past its time, or meets a second Ctrl-C, is either ended with the process or
+// waited for.
+enum class IfStuck { exit, wait };
+
+// Runs the work, and prints whatever it throws. Nothing if Ctrl-C stopped it.
+std::optional<Status> report_faults(const std::function<Status()>& work);
+// The same under watch.
+std::optional<Status> supervise(const std::function<Status()>& work, std::optional<double> timeout, IfStuck if_stuck);
+
+}  // namespace sheaf::cli

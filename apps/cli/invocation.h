@@ -1,0 +1,75 @@
+// One use of a command, from the shell or the REPL: its arguments, and the workbook that it works on.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "apps/cli/arguments.h"
+#include "apps/cli/files.h"
+#include "engine/formats/load.h"
+
+namespace sheaf::cli {
+
+// What the REPL lends to a :command.
+struct ReplLink {
+  std::function<Document&()> document;
+  int sheet = 0;
+  std::string path;
+  std::function<void(std::string_view statements)> enter;
+  std::function<FormulaPtr(const FormulaPtr&)> bind_answer;
+};
+
+// Options go by their names: "FORMULA", "--show". Members throw UsageError or FileError for bad input.
+class Invocation {
+ public:
+  explicit Invocation(std::vector<Argument> arguments, ReplLink repl = {})
+      : arguments_(std::move(arguments)), repl_(std::move(repl)) {}
+
+  bool has(std::string_view option) const { return text(option).has_value(); }
+  std::optional<std::string> text(std::string_view option) const;
+  std::vector<std::string> texts(std::string_view option) const;
+  std::optional<double> number(std::string_view option) const;  // finite
+  std::optional<int64_t> integer(std::string_view option, int64_t least, int64_t most) const;
+
+  // FILE or --file under the common options, opened at first use; with neither, an empty workbook that uses the bundled
+  // libraries. It is not destroyed at exit, which takes long for a large one.
+  Document& document();
+  Workbook& workbook() { return document().workbook; }
+  std::string path() const;                  // of that document; empty if it has none
+  int sheet() const { return repl_.sheet; }  // what a reference without a sheet means
+
+  // A formula outside a cell, with or without its `=`, in the workbook's locale.
+  FormulaPtr formula(std::string_view text);
+  // A cell, a range or a named range.
+  Range range(std::string_view text);
+
+  // For commands that take several files: what the common options say, and a file opened with them. Prints its notices.
+  LoadOptions load_options() const;
+  Document open(const std::string& path) const;
+  void set_loader(Loader loader) { loader_ = std::move(loader); }
+
+  // Each --set.
+  struct Setting {
+    Range cells;
+    std::string input;
+  };
+  std::vector<Setting> settings(Workbook& workbook) const;
+
+  bool in_repl() const { return bool(repl_.document); }
+  // In the REPL, makes an edit as if it were typed, such as "Inputs!B1: 5", so that :save and :undo know of it.
+  // Several lines are one edit. References to the workbook must be fetched again afterwards.
+  void enter(std::string_view statements) const { repl_.enter(statements); }
+
+ private:
+  void apply_settings(Workbook& workbook) const;
+
+  std::vector<Argument> arguments_;
+  ReplLink repl_;
+  Loader loader_ = read_file;
+  std::unique_ptr<Document> document_;
+};
+
+}  // namespace sheaf::cli

@@ -1,0 +1,52 @@
+#include "apps/cli/memory.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <new>
+
+// The sanitizers have an allocator of their own, and map far more than they use.
+#ifdef SHEAF_SANITIZED
+
+void sheaf::cli::use_huge_pages() {}
+void sheaf::cli::limit_memory() {}
+
+#else
+
+#include <mimalloc.h>
+
+namespace {
+
+void* or_throw(void* memory) {
+  if (!memory) throw std::bad_alloc();
+  return memory;
+}
+
+}  // namespace
+
+// mimalloc's own operator new aborts, but its malloc gives null. Its operator delete frees both.
+void* operator new(size_t size) { return or_throw(std::malloc(size)); }
+void* operator new[](size_t size) { return or_throw(std::malloc(size)); }
+void* operator new(size_t size, std::align_val_t alignment) {
+  return or_throw(std::aligned_alloc(size_t(alignment), size));
+}
+void* operator new[](size_t size, std::align_val_t alignment) { return operator new(size, alignment); }
+
+void sheaf::cli::use_huge_pages() { mi_option_enable(mi_option_large_os_pages); }
+
+void sheaf::cli::limit_memory() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_DATA, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY) return;
+  rlim_t bytes = rlim_t(sysconf(_SC_PHYS_PAGES)) * rlim_t(sysconf(_SC_PAGESIZE));
+  if (FILE* container = std::fopen("/sys/fs/cgroup/memory.max", "re")) {
+    if (rlim_t most = 0; std::fscanf(container, "%lu", &most) == 1) bytes = std::min(bytes, most);
+    std::fclose(container);
+  }
+  limit.rlim_cur = bytes / 4 * 3;
+  setrlimit(RLIMIT_DATA, &limit);
+}
+
+#endif

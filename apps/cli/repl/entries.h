@@ -1,0 +1,14 @@
+// Joins lines into entries: a formula, a statement, a :command or a comment line.
+#pragma once
+
+#include "apps/cli/repl/editor.h"
+
+namespace sheaf::cli {
+
+// Nothing at the end of the input. Throws Interrupted at Ctrl-C.
+std::optional<std::string> read_entry(Editor& editor);
+
+// Not #N/A, which is a formula.
+bool is_comment(std::string_view line);
+
+}  // namespace sheaf::cli

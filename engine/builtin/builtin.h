@@ -1,0 +1,199 @@
+// How a built-in is declared: usage, help, an example and a lambda whose parameter types say the rest.
+//
+//   {"ROUND(value, [places])", "Rounds to a number of decimal places.", {"ROUND(1.26, 1)", "1.3"},
+//    [](double value, Opt<double> places) { return round_to(value, places.value_or(0)); }, {Trait::keeps_format}},
+//
+// The usage names each parameter, optional ones in brackets; the last name of a repeating group ends in "...".
+// The lambda may take a Context& first, and returns anything that a Value can be made of.
+// Only a small thunk is instantiated for each function: one routine, in call.cpp, coerces and broadcasts for all.
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <span>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include "engine/builtin/parameters.h"
+
+namespace sheaf {
+
+enum class Trait : uint16_t {
+  none = 0,
+  volatile_result = 1 << 0,  // may differ at each calculation
+  array_arguments = 1 << 1,  // switches array mode on for its arguments
+  spills = 1 << 2,           // often returns an array; such formulas are calculated early
+  stacks_rows = 1 << 3,      // broadcast down a column, it keeps each result's whole row, as SPLIT does
+  keeps_format = 1 << 4,     // a number that it returns takes the format of the first argument
+  needs_network = 1 << 5,
+  // These tell the optimiser what a function means, so that it needs no names.
+  branch = 1 << 6,         // IF
+  identity = 1 << 7,       // ARRAYFORMULA
+  sum = 1 << 8,            // SUM
+  sequence = 1 << 9,       // SEQUENCE
+  loop = 1 << 10,          // calls its last argument, a lambda, many times and does not keep it
+  special_form = 1 << 11,  // LET and LAMBDA, which the compiler handles
+};
+
+constexpr Trait operator|(Trait a, Trait b) { return Trait(uint16_t(a) | uint16_t(b)); }
+
+struct Example {
+  std::string_view formula;
+  // As the cells show it. An array is written {1, 2; 3, 4}, with text unquoted there too.
+  std::string_view result;
+};
+
+struct BuiltinOptions {
+  Trait traits = Trait::none;
+  std::string_view aliases = {};  // other names of the same function, separated by spaces
+};
+
+namespace builtin_detail {
+
+template <class T>
+struct Expanded {
+  static constexpr std::array kParameters{ParameterType<T>::kParameter};
+};
+template <class... Types>
+struct Expanded<Rest<Types...>> {
+  static constexpr std::array kParameters{ParameterType<Types>::kParameter...};
+};
+
+template <class T>
+constexpr bool kIsRest = false;
+template <class... Types>
+constexpr bool kIsRest<Rest<Types...>> = true;
+
+template <class T>
+concept Repeating = requires {
+  requires T::kRepeats;
+};
+template <class T>
+concept Optional = requires(T optional) {
+  optional.has_value();
+};
+
+template <class T>
+decltype(auto) unpack(Arguments& arguments, size_t index) {
+  if constexpr (kIsRest<T>) {
+    return T(arguments, index);
+  } else if constexpr (Optional<T>) {
+    return index < arguments.count ? argument_as<T>(arguments, index) : T();
+  } else {
+    return argument_as<T>(arguments, index);
+  }
+}
+
+template <class Body, bool kTakesContext, class... Types>
+struct Signature {
+  static constexpr size_t kCount = (size_t{0} + ... + Expanded<Types>::kParameters.size());
+  static constexpr size_t kGroup = (size_t{0} + ... + (Repeating<Types> ? Expanded<Types>::kParameters.size() : 0));
+  static constexpr size_t kRequired = (size_t{0} + ... + size_t{!Optional<Types> && !Repeating<Types>});
+  static constexpr auto kParameters = [] {
+    std::array<Parameter, kCount> all{};
+    [[maybe_unused]] auto next = all.begin();
+    ((next = std::copy(Expanded<Types>::kParameters.begin(), Expanded<Types>::kParameters.end(), next)), ...);
+    return all;
+  }();
+
+  template <size_t... kIndex>
+  static Value call([[maybe_unused]] Arguments& arguments, std::index_sequence<kIndex...> /*indexes*/) {
+    if constexpr (kTakesContext) {
+      return Body{}(arguments.context, unpack<Types>(arguments, kIndex)...);
+    } else {
+      return Body{}(unpack<Types>(arguments, kIndex)...);
+    }
+  }
+  static Value thunk(Arguments& arguments) { return call(arguments, std::index_sequence_for<Types...>{}); }
+
+  // A function of one or two plain doubles also runs inside register programs.
+  static constexpr bool kHasKernel = !kTakesContext && (kCount == 1 || kCount == 2) && kRequired > 0 &&
+                                     ((std::same_as<Types, double> || std::same_as<Types, Opt<double>>)&&...);
+  static double as_double(double result) { return result; }
+  static double as_double(const Value& result) { return result.is_plain_number() ? result.number() : NAN; }
+  template <std::integral Integral>
+  static double as_double(Integral result) {
+    return as_double(Value(result));
+  }
+  static void kernel(double* out, const double* first, [[maybe_unused]] const double* second, size_t count) {
+    if constexpr (kCount == 1) {
+      for (size_t i = 0; i < count; ++i) out[i] = as_double(Body{}(first[i]));
+    } else if (second) {
+      for (size_t i = 0; i < count; ++i) out[i] = as_double(Body{}(first[i], second[i]));
+    } else if constexpr (kRequired == 1) {
+      for (size_t i = 0; i < count; ++i) out[i] = as_double(Body{}(first[i], std::nullopt));
+    }
+  }
+};
+
+template <class Body, class Result, class... Types>
+auto signature_of(Result (Body::*)(Types...) const) -> Signature<Body, false, std::remove_cvref_t<Types>...>;
+template <class Body, class Result, class... Types>
+auto signature_of(Result (Body::*)(Context&, Types...) const) -> Signature<Body, true, std::remove_cvref_t<Types>...>;
+
+// Never defined: calling it in a constant expression fails the build, with its name as the message.
+void usage_does_not_match_the_parameters();
+
+}  // namespace builtin_detail
+
+struct Builtin {
+  using Thunk = Value (*)(Arguments& arguments);
+  // All inputs are finite. An output that is not finite is done again by the thunk.
+  using Kernel = void (*)(double* out, const double* first, const double* second, size_t count);
+
+  Builtin() = default;
+
+  template <class Body>
+  consteval Builtin(std::string_view usage, std::string_view help, Example example, Body /*body*/,
+                    BuiltinOptions options = {})
+      : usage(usage), help(help), example(example), aliases(options.aliases), traits(options.traits) {
+    using Signature = decltype(builtin_detail::signature_of(&Body::operator()));
+    parameters = Signature::kParameters;
+    group = Signature::kGroup;
+    thunk = Signature::thunk;
+    if constexpr (Signature::kHasKernel) {
+      using Result = decltype(
+          []<class R, class... A>(R (Body::*)(A...) const) { return std::type_identity<R>{}; }(&Body::operator()));
+      if constexpr (std::same_as<typename Result::type, double> || std::same_as<typename Result::type, Value>) {
+        kernel = Signature::kernel;
+      }
+    }
+
+    const std::string_view list = usage.substr(usage.find('(') + 1);
+    const auto names = [](std::string_view text) { return size_t(std::count(text.begin(), text.end(), ',')); };
+    const size_t named = list == ")" ? 0 : names(list) + 1;
+    required = list.find('[') == std::string_view::npos ? named : names(list.substr(0, list.find('[')));
+    const bool repeats = list.find("...") != std::string_view::npos;
+    const bool group_required = required == named && Signature::kRequired + group == named;
+    if (named != parameters.size() || repeats != (group > 0) || (required != Signature::kRequired && !group_required)) {
+      builtin_detail::usage_does_not_match_the_parameters();
+    }
+  }
+
+  std::string_view name() const { return usage.substr(0, usage.find('(')); }
+  bool has(Trait trait) const { return (uint16_t(traits) & uint16_t(trait)) != 0; }
+  bool accepts(size_t count) const {
+    const size_t fixed = parameters.size() - group;
+    return count >= required && (count <= fixed || (group > 0 && (count - fixed) % group == 0));
+  }
+  // Which parameter takes an argument.
+  size_t parameter_index(size_t argument) const {
+    const size_t fixed = parameters.size() - group;
+    return argument < parameters.size() ? argument : fixed + (argument - fixed) % group;
+  }
+
+  std::string_view usage;
+  std::string_view help;
+  Example example;
+  std::string_view aliases;
+  Trait traits = Trait::none;
+  std::span<const Parameter> parameters;
+  size_t required = 0;  // the fewest arguments
+  size_t group = 0;     // how many of the last parameters repeat
+  Thunk thunk = nullptr;
+  Kernel kernel = nullptr;
+  const void* state = nullptr;  // for a function that a host registers at run time
+};
+
+}  // namespace sheaf

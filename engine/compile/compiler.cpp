@@ -1,0 +1,117 @@
+#include "engine/compile/compiler.h"
+
+#include <unordered_set>
+
+#include "engine/compile/emit.h"
+#include "engine/compile/optimize.h"
+#include "engine/compile/resolve.h"
+#include "engine/compile/steady.h"
+#include "engine/run/stack.h"
+#include "engine/value/unicode.h"
+
+namespace sheaf {
+namespace {
+
+// The passes recurse, and a larger tree may be too tall for the caller's stack.
+constexpr size_t kNodesOnAnyStack = 400;
+
+// All but the names.
+void add_uses(Uses& to, const Uses& from) {
+  to.references.insert(to.references.end(), from.references.begin(), from.references.end());
+  to.sized_sheets.insert(to.sized_sheets.end(), from.sized_sheets.begin(), from.sized_sheets.end());
+  to.is_volatile |= from.is_volatile;
+  to.may_spill |= from.may_spill;
+}
+
+Uses uses_reached_from(std::vector<const Program*> waiting) {
+  Uses uses;
+  std::unordered_set<const Program*> seen;
+  while (!waiting.empty()) {
+    const Program* callee = waiting.back();
+    waiting.pop_back();
+    if (!seen.insert(callee).second) continue;
+    waiting.insert(waiting.end(), callee->callees.begin(), callee->callees.end());
+    add_uses(uses, callee->uses);
+  }
+  return uses;
+}
+
+}  // namespace
+
+std::unique_ptr<Program> Compiler::compile(const FormulaPtr& formula, int sheet, Use use) {
+  auto program = std::make_unique<Program>();
+  program->formula = formula;
+  jobs_.push_back({program.get(), sheet, use});
+  while (!jobs_.empty()) {
+    const Job job = jobs_.back();
+    jobs_.pop_back();
+    if (job.program->formula->nodes.size() <= kNodesOnAnyStack) {
+      build(job);
+    } else {
+      LargeStack().run([&] { build(job); });
+    }
+  }
+  if (const std::vector<const Program*>& callees = program->callees; !callees.empty()) {
+    if (!reached_.contains(callees)) reached_.emplace(callees, uses_reached_from(callees));
+    add_uses(program->uses, reached_[callees]);
+  }
+  return program;
+}
+
+void Compiler::reset(Options options) {
+  options_ = options;
+  definitions_.clear();
+  reached_.clear();
+  jobs_.clear();
+}
+
+std::set<std::string> Compiler::names_affected_by(std::string_view name) const {
+  std::set<std::string> affected;
+  for (std::vector waiting{fold_case(name)}; !waiting.empty();) {
+    const auto users = users_.find(waiting.back());
+    waiting.pop_back();
+    if (users == users_.end() || !affected.insert(users->first).second) continue;
+    waiting.insert(waiting.end(), users->second.begin(), users->second.end());
+  }
+  return affected;
+}
+
+const Program& Compiler::program_of(const NamedFunction& function) {
+  const auto [entry, is_new] = definitions_.try_emplace(&function);
+  Program& program = entry->second;
+  if (is_new) {
+    program.formula = function.body;
+    program.code.parameters = function.parameters;
+    jobs_.push_back({&program, function.sheet, Use::definition, function.name, &function});
+  }
+  return program;
+}
+
+const Program& Compiler::program_of(const NamedRange& range) {
+  const auto [entry, is_new] = definitions_.try_emplace(&range);
+  Program& program = entry->second;
+  if (is_new) {
+    program.formula = range.target;
+    jobs_.push_back({&program, range.sheet, Use::definition, range.name});
+  }
+  return program;
+}
+
+void Compiler::build(const Job& job) {
+  Program& program = *job.program;
+  const bool is_definition = job.use == Use::definition;
+  Expression body = resolve(program, job.sheet, is_definition, *this);
+  for (const std::string& name : program.uses.names) {
+    std::set<std::string>& users = users_[name];
+    if (is_definition) users.insert(fold_case(job.name));
+  }
+  if (options_.optimize && !options_.watch) {
+    if (job.use == Use::fill) mark_steady_parts(body, next_steady_id_);
+    hoist(body);
+    compile_arithmetic(body, program.code, is_definition);
+    if (job.use == Use::fill && !program.code.kernel) program.code.kernel = running_total_kernel(body);
+  }
+  emit(body, program, {.watch = options_.watch, .intersects = job.use >= Use::cell, .function = job.function});
+}
+
+}  // namespace sheaf

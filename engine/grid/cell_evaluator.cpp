@@ -1,0 +1,332 @@
+#include "engine/grid/cell_evaluator.h"
+
+#include <fmt/core.h>
+
+#include "engine/value/coerce.h"
+
+namespace sheaf {
+namespace {
+
+// Past this many cells that wait for each other, the C++ stack is unwound and they wait on stack_ alone.
+constexpr int kMostNested = 256;
+
+double change_between(const Value& before, const Value& after) {
+  if (after.is_number() && (before.is_number() || before.is_blank())) {
+    return std::abs(after.number() - (before.is_blank() ? 0 : before.number()));
+  }
+  return identical(before, after) ? 0 : INFINITY;
+}
+
+}  // namespace
+
+bool CellEvaluator::calculate(Run& run, int row, bool may_give_up) {
+  push(run, {run.cells.sheet, row, run.cells.left});
+  while (!stack_.empty()) {
+    try {
+      evaluate_top();
+    } catch (const TooDeep&) {
+      native_depth_ = 0;
+      if (!may_give_up) continue;
+      abandon();
+      return false;
+    }
+  }
+  return true;
+}
+
+void CellEvaluator::abandon() {
+  for (const Cell cell : std::exchange(cycle_, {})) grid_.column(cell.sheet, cell.column).in_progress.erase(cell.row);
+  while (!stack_.empty()) pop();
+  native_depth_ = 0;
+  orders_.clear();
+  cycle_error_ = {};
+}
+
+void CellEvaluator::pop() {
+  const Cell cell = stack_.back().cell;
+  const bool stays_in_cycle = !cycle_.empty() && cycle_.back() == cell;
+  if (stack_.size() > 1 && !stays_in_cycle) grid_.column(cell.sheet, cell.column).in_progress.erase(cell.row);
+  if (ordered_ == stack_.size()) {
+    --ordered_;
+    if (!stays_in_cycle) orders_.erase(cell);
+  }
+  stack_.pop_back();
+}
+
+void CellEvaluator::push(Run& run, Cell cell) {
+  if (!stack_.empty()) grid_.column(cell.sheet, cell.column).in_progress.insert({cell.row, cell.row});
+  stack_.push_back({{cell, next_order_++}, &run, kNoCycle, cycle_.size()});
+}
+
+void CellEvaluator::evaluate_top() {
+  Run& run = *stack_.back().run;
+  const Cell cell = stack_.back().cell;
+  ++native_depth_;
+  Evaluator::Outcome outcome = evaluator_.evaluate(run.program().code, {cell});
+  --native_depth_;
+  state_.dependencies.set_dynamic(cell, stack_.back().read_dynamically);
+
+  const int64_t reaches = stack_.back().reaches;
+  if (reaches == kNoCycle) {
+    finish(run, cell.row, std::move(outcome));
+  } else {
+    if (state_.iteration.count > 0) {
+      store(run, cell, std::move(outcome));
+      grid_.touch(Range::of(cell));
+    }
+    cycle_.push_back(cell);
+    orders_.emplace(cell, stack_.back().order);
+    if (reaches >= stack_.back().order) {
+      close_cycle();
+    } else {
+      InProgress& waiting = stack_[stack_.size() - 2];
+      waiting.reaches = std::min(waiting.reaches, reaches);
+    }
+  }
+  pop();
+}
+
+void CellEvaluator::finish(Run& run, int row, Evaluator::Outcome&& outcome) {
+  store(run, {run.cells.sheet, row, run.cells.left}, std::move(outcome));
+  run.pending->erase(row);
+}
+
+void CellEvaluator::store(const Run& run, Cell cell, Evaluator::Outcome&& outcome) {
+  Value& value = outcome.value;
+  if (!state_.stored.empty()) {
+    state_.using_stored.erase(cell);
+    if (outcome.offline && state_.stored.contains(cell)) {
+      value = stored_result(cell);
+      state_.using_stored.insert(cell);
+    }
+  }
+  if (value.is_array()) {
+    value = state_.spills.place(cell, value.array(), run.sees_size_of(cell.sheet));
+  } else if (!state_.spills.empty()) {
+    state_.spills.end(cell, false);
+  }
+  grid_.write(cell, value.is_error() ? located(value, cell) : std::move(value));
+}
+
+Value CellEvaluator::stored_result(Cell cell) const {
+  const auto stored_at = [&](int row, int column) -> const Value* {
+    const Cell next{cell.sheet, cell.row + row, cell.column + column};
+    const auto found = state_.stored.find(next);
+    return found == state_.stored.end() || (next != cell && grid_.find_run(next)) ? nullptr : &found->second;
+  };
+  Size size{1, 1};
+  while (stored_at(0, size.columns)) ++size.columns;
+  const auto has_row = [&](int row) {
+    for (int column = 0; column < size.columns; ++column) {
+      if (grid_.find_run({cell.sheet, cell.row + row, cell.column + column})) return false;
+      if (stored_at(row, column)) return true;
+    }
+    return false;
+  };
+  while (has_row(size.rows)) ++size.rows;
+  if (size.count() == 1) return *stored_at(0, 0);
+  return make_array(size.rows, size.columns,
+                    [&](int row, int column) { return stored_at(row, column) ? *stored_at(row, column) : Value(); });
+}
+
+void CellEvaluator::close_cycle() {
+  const auto first = cycle_.begin() + ptrdiff_t(stack_.back().first_in_cycle);
+  std::vector<Cell> cells(first, cycle_.end());
+  cycle_.erase(first, cycle_.end());
+  const Value error = std::exchange(cycle_error_, {});
+  for (const Cell cell : cells) {
+    orders_.erase(cell);
+    grid_.column(cell.sheet, cell.column).in_progress.erase(cell.row);
+    grid_.column(cell.sheet, cell.column).pending.erase(cell.row);
+    if (state_.iteration.count > 0) continue;
+    state_.spills.end(cell, true);
+    grid_.write(cell, located(error.is_error() ? error : cycle_error(cell), cell));
+  }
+  if (state_.iteration.count > 0) iterate(std::move(cells));
+}
+
+// The evaluation that found the cycle was the first round.
+void CellEvaluator::iterate(std::vector<Cell> cells) {
+  std::sort(cells.begin(), cells.end());
+  for (int round = 1; round < state_.iteration.count; ++round) {
+    double change = 0;
+    for (const Cell cell : cells) {
+      const Run& run = *grid_.find_run(cell);
+      const Value before = grid_.peek(cell);
+      store(run, cell, evaluator_.evaluate(run.program().code, {cell}));
+      grid_.touch(Range::of(cell));
+      change = std::max(change, change_between(before, grid_.peek(cell)));
+    }
+    if (change < state_.iteration.threshold || change == 0) break;
+  }
+}
+
+Value CellEvaluator::cycle_error(Cell met) const {
+  constexpr ptrdiff_t kShown = 8;
+  const auto name = [&](Cell cell) { return state_.address(Range::of(cell), met.sheet); };
+  const auto start =
+      std::find_if(stack_.begin(), stack_.end(), [&](const InProgress& entry) { return entry.cell == met; });
+  std::string path;
+  for (auto entry = start; entry != stack_.end() && entry - start < kShown; ++entry) path += name(entry->cell) + " -> ";
+  if (stack_.end() - start > kShown) path += fmt::format("({} more) -> ", stack_.end() - start - kShown);
+  return failure(ErrorKind::ref, fmt::format("circular dependency: {}{}", path, name(met)));
+}
+
+// Of the range's cells that are in progress, or in a cycle that is still open. It looks in the order of starting
+// while that costs less than looking by place.
+CellEvaluator::Started CellEvaluator::first_started_in(const Range& range) {
+  for (; ordered_ < stack_.size(); ++ordered_) orders_.emplace(stack_[ordered_].cell, stack_[ordered_].order);
+  Started first{{}, kNoCycle};
+  const auto consider = [&](Cell cell, int64_t order) {
+    if (order < first.order && range.contains(cell)) first = {cell, order};
+  };
+  // A cycle's cells all started after its first, so only those of cycles opened before an entry can come before it.
+  for (size_t i = 0; i < stack_.size() && int64_t(i + stack_[i].first_in_cycle) < range.size().count(); ++i) {
+    if (!range.contains(stack_[i].cell)) continue;
+    first = stack_[i];
+    for (const Cell cell : std::span(cycle_).first(stack_[i].first_in_cycle)) consider(cell, orders_[cell]);
+    return first;
+  }
+  const auto end = orders_.upper_bound({range.sheet, range.bottom, range.right});
+  for (auto next = orders_.lower_bound(range.corner()); next != end; ++next) consider(next->first, next->second);
+  return first;
+}
+
+bool CellEvaluator::meet_in_progress(const Range& range) {
+  const Started met = first_started_in(range);
+  stack_.back().reaches = std::min(stack_.back().reaches, met.order);
+  if (state_.iteration.count == 0 && !cycle_error_.is_error()) cycle_error_ = cycle_error(met.cell);
+  return state_.iteration.count > 0;
+}
+
+bool CellEvaluator::require(Cell cell, Context& context) {
+  if (Evaluator::of(context).is_worker()) throw NeedsMainThread{};
+  if (stack_.front().cell == cell || grid_.column(cell.sheet, cell.column).in_progress.contains(cell.row)) {
+    return meet_in_progress(Range::of(cell));
+  }
+  push(*grid_.find_run(cell), cell);
+  // An observer's calls must come in pairs.
+  if (native_depth_ >= kMostNested && !state_.options.observer) throw TooDeep{};
+  evaluate_top();
+  if (state_.iteration.count > 0 || !orders_.contains(cell)) return true;
+  if (!cycle_error_.is_error()) cycle_error_ = cycle_error(cell);
+  return false;
+}
+
+bool CellEvaluator::require_stale_spills(const Range& range, Context& context) {
+  std::vector<Cell> anchors;
+  state_.spills.for_each_overlapping(range, [&](const Spill& spill) {
+    if (spill.state == Spill::State::stale) anchors.push_back(spill.anchor());
+  });
+  bool is_ready = true;
+  for (const Cell anchor : anchors) {
+    if (grid_.column(anchor.sheet, anchor.column).pending.contains(anchor.row)) is_ready &= require(anchor, context);
+  }
+  return is_ready;
+}
+
+Value CellEvaluator::read(Cell cell, Context& context) {
+  if (state_.spills.any_stale() && !require_stale_spills(Range::of(cell), context)) return cycle_error_;
+  const SheetColumn* column = grid_.find_column(cell.sheet, cell.column);
+  if (!column) return {};
+  if (column->pending.contains(cell.row) && !require(cell, context)) return cycle_error_;
+  return column->values.peek(cell.row);
+}
+
+// It goes on past a cycle, so that the whole of that is found.
+Value CellEvaluator::prepare(const Range& range, Context& context) {
+  bool is_ready = !state_.spills.any_stale() || require_stale_spills(range, context);
+  bool meets_cycle = false;
+  grid_.for_each_column(summaries_.unsummarized_part(range), [&](int index, const SheetColumn& column) {
+    for (int next = range.top; const std::optional<int> row = column.pending.first_in({next, range.bottom});) {
+      if (column.in_progress.contains(*row) && !Evaluator::of(context).is_worker()) {
+        next = column.in_progress.stretch({*row, range.bottom}).last + 1;
+        meets_cycle = true;
+      } else {
+        next = *row + 1;
+        is_ready &= require({range.sheet, *row, index}, context);
+      }
+    }
+  });
+  if (meets_cycle) is_ready &= meet_in_progress(range);
+  // A cell in a cycle may have read cells that stay pending.
+  if (!Evaluator::of(context).is_worker() && (stack_.empty() || stack_.back().reaches == kNoCycle)) {
+    summaries_.keep(range);
+  }
+  if (range.size().count() > Evaluator::kMaxRangeCells && filled_size(range).count() > Evaluator::kMaxRangeCells) {
+    return Evaluator::of(context).pass_limit(Evaluator::Limit::range);
+  }
+  if (is_ready) return {};
+  return cycle_error_.is_error() ? cycle_error_ : cycle_error(context.here());
+}
+
+CellBlock CellEvaluator::block(Cell first, int most) const {
+  const SheetColumn* column = grid_.find_column(first.sheet, first.column);
+  return column ? column->values.block(first.row, most) : CellBlock{.count = most};
+}
+
+bool CellEvaluator::is_finished(const Range& range) const {
+  bool is_finished = true;
+  if (state_.spills.any_stale()) {
+    state_.spills.for_each_overlapping(range,
+                                       [&](const Spill& spill) { is_finished &= spill.state != Spill::State::stale; });
+  }
+  grid_.for_each_column(summaries_.unsummarized_part(range), [&](int /*index*/, const SheetColumn& column) {
+    is_finished = is_finished && !column.pending.first_in({range.top, range.bottom});
+  });
+  return is_finished;
+}
+
+uint64_t CellEvaluator::stamp(const Range& range) const {
+  return range.columns() == kMaxColumns ? grid_.sheets[range.sheet].stamp : summaries_.of(range).stamp;
+}
+
+void CellEvaluator::depend_on(const Range& range, Context& context) {
+  constexpr size_t kKeptApart = 8;
+  Evaluator::of(context).note_use_of_own_cell();
+  if (!context.in_cell()) return;
+  if (Evaluator::of(context).is_worker()) throw NeedsMainThread{.always = true};
+  if (stack_.empty()) return;
+  std::vector<Range>& ranges = stack_.back().read_dynamically;
+  for (Range& old : ranges) {
+    if (old.contains(range) || (ranges.size() >= kKeptApart && old.sheet == range.sheet)) {
+      old = old.joined(range);
+      return;
+    }
+  }
+  ranges.push_back(range);
+}
+
+Value CellEvaluator::find_range(std::string_view text, Context& context) {
+  if (Evaluator::of(context).is_worker()) throw NeedsMainThread{.always = true};
+  evaluator_.note_use_of_own_cell();
+  std::optional<Address> address = parse_address(text);
+  std::optional<int> sheet = context.here().sheet;
+  Position origin;
+  const NamedRange* name = address ? nullptr : state_.names.find_name(text, *sheet);
+  if (name && name->target->root().kind == SyntaxKind::reference) {
+    const Formula& target = *name->target;
+    address = {target.sheet_name(target.root()), target.references[target.root().payload]};
+    sheet = name->sheet;
+    origin = target.origin;
+  }
+  if (address && !address->sheet.empty()) sheet = find_sheet(address->sheet);
+  if ((!address || !sheet || name || address->reference.is_open()) && !stack_.empty()) {
+    Run& run = *stack_.back().run;
+    if (!std::exchange(run.looks_up_text, true)) grid_.layout_watchers.add(run);
+  }
+  std::optional<Range> range =
+      address && sheet ? address->reference.resolve(*sheet, origin, sheet_size(*sheet)) : std::nullopt;
+  if (range && name && name->is_table && ++range->top > range->bottom) range.reset();
+  if (!range) return ref_error(fmt::format("{} is not a valid cell or range", describe(text)));
+  depend_on(*range, context);
+  return *range;
+}
+
+std::optional<std::string> CellEvaluator::formula_text(Cell cell) const {
+  const Run* run = grid_.find_run(cell);
+  if (!run) return std::nullopt;
+  return "=" + source_at(*run->shared->formula, {cell.row, cell.column});
+}
+
+}  // namespace sheaf

@@ -1,0 +1,37 @@
+// All the state of a workbook, which the parts of the calculation share.
+#pragma once
+
+#include <set>
+
+#include "engine/grid/invalidation.h"
+#include "engine/grid/names.h"
+#include "engine/grid/workbook.h"
+#include "engine/value/locale/conventions.h"
+
+namespace sheaf {
+
+struct WorkbookState {
+  explicit WorkbookState(const BuiltinRegistry& builtins) : names(builtins) {}
+
+  // With the sheet only if it is not `from_sheet`.
+  std::string address(const Range& range, int from_sheet = kNoSheet) const {
+    return (range.sheet == from_sheet ? "" : quote_sheet(grid.sheets[range.sheet].name) + "!") + range_name(range);
+  }
+
+  CalculationOptions options;
+  Iteration iteration;
+  Conventions conventions;
+  Names names;
+  Compiler compiler{names};
+  uint64_t generation = 1;  // of programs; it ends when a name or an option changes
+
+  Grid grid;
+  Dependencies dependencies{grid};
+  Spills spills{grid};
+  Invalidation invalidation{grid, dependencies, spills};
+
+  std::map<Cell, Value> stored;
+  std::set<Cell> using_stored;
+};
+
+}  // namespace sheaf

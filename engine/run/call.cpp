@@ -1,0 +1,309 @@
+#include "engine/run/call.h"
+
+#include <fmt/core.h>
+
+#include "engine/run/evaluator.h"
+#include "engine/value/coerce.h"
+
+namespace sheaf {
+namespace {
+
+std::string_view parameter_name(const Builtin& builtin, size_t index) {
+  std::string_view rest = builtin.usage.substr(builtin.usage.find('(') + 1);
+  for (; index > 0; --index) rest.remove_prefix(rest.find(',') + 1);
+  rest.remove_prefix(rest.find_first_not_of(" ["));
+  return rest.substr(0, rest.find_first_of(",.])"));
+}
+
+// Each result's row in full, with blanks after the shorter ones.
+Value stack_rows(const std::vector<Value>& rows) {
+  int width = 1;
+  for (const Value& row : rows) width = std::max(width, row.is_array() ? row.array().columns() : 1);
+  return make_array(int64_t(rows.size()), width, [&](int row, int column) {
+    const Value& result = rows[row];
+    if (!result.is_array()) return column == 0 ? result.borrow() : Value();
+    return column < result.array().columns() && result.array().rows() > 0 ? result.array().borrow(column) : Value();
+  });
+}
+
+class Call final : Arguments {
+ public:
+  Call(const Builtin& builtin, std::span<Value> arguments, Frame& frame, const Node* const* nodes)
+      : Arguments(frame.evaluator, arguments.data(), arguments.size(), builtin.state),
+        builtin_(builtin),
+        arguments_(arguments.data()),
+        frame_(frame),
+        nodes_(nodes) {}
+
+  Value run() {
+    for (size_t i = 0; i < count; ++i) {
+      const Parameter& parameter = parameter_for(i);
+      const Type type = arguments_[i].type();
+      if (type != parameter.ready || type == Type::error) prepare(i, parameter);
+    }
+    if (!broadcasts_) {
+      Value result = failed_ == kNone ? invoke() : arguments_[failed_];
+      if (!broadcasts_) return result;
+    }
+    Value result = broadcast();
+    return result.is_error() ? attributed(result, builtin_.name()) : result;
+  }
+
+  Value invoke() {
+    evaluator().poll();
+    Value result = builtin_.thunk(*this);
+    if (result.is_number()) {
+      if (!std::isfinite(result.number())) {
+        result = not_finite(result.number());
+      } else if (builtin_.has(Trait::keeps_format) && count > 0) {
+        result = Value(result.number(), arguments_[0].format());
+      }
+    } else if (result.is_error()) {
+      result = attributed(result, builtin_.name());
+    } else {
+      result.own();
+    }
+    return result;
+  }
+
+  const Value& force(size_t index) override {
+    if (is_unevaluated(arguments_[index])) arguments_[index] = nodes_[index]->eval(frame_);
+    return arguments_[index];
+  }
+
+  const Value& force_scalar(size_t index) override {
+    const Value& value = force(index);
+    if (!value.is_array() && !value.is_range()) return value;
+    if (!context.in_array_mode() || !has_many(value)) return arguments_[index] = evaluator().to_scalar(value);
+    broadcasts_ = true;
+    return placeholder_ = failure(ErrorKind::value, "an array stands where one value is needed");
+  }
+
+ private:
+  static constexpr size_t kNone = SIZE_MAX;
+
+  Evaluator& evaluator() const { return frame_.evaluator; }
+  const Parameter& parameter_for(size_t index) const { return builtin_.parameters[builtin_.parameter_index(index)]; }
+
+  void prepare(size_t index, const Parameter& parameter) {
+    Value& argument = arguments_[index];
+    switch (parameter.passing) {
+      case Passing::scalar:
+        if (context.in_array_mode() && has_many(argument)) {
+          broadcasts_ = true;
+          return;
+        }
+        [[fallthrough]];
+      case Passing::single:
+        if (argument.is_range() || argument.is_array()) argument = evaluator().to_scalar(argument);
+        break;
+      case Passing::table:
+        calculate_cells(argument);
+        break;
+      case Passing::numbers:
+      case Passing::numbers_a:
+        gather(index, parameter);
+        if (argument.is_error()) failed_ = std::min(failed_, index);
+        return;
+      case Passing::raw:
+      case Passing::place:
+        break;
+      case Passing::lazy:
+        return;
+    }
+    if (!coerce(index, parameter)) failed_ = std::min(failed_, index);
+  }
+
+  // False if the argument is now an error that ends the call.
+  bool coerce(size_t index, const Parameter& parameter) {
+    Value& argument = arguments_[index];
+    if (argument.is_error()) return parameter.takes_errors;
+    if (argument.type() == parameter.ready || (argument.is_blank() && parameter.keeps_blank)) return true;
+    if (parameter.coerce) {
+      argument = parameter.coerce(argument, context);
+    } else if (argument.is_lambda() && !parameter.takes_errors) {
+      argument = value_error("a lambda stands where a value is needed");
+    }
+    if (!argument.is_error()) return true;
+    blame(index);
+    return false;
+  }
+
+  [[gnu::cold]] void blame(size_t index) {
+    evaluator().poll();  // millions of elements may be refused, and none of them reach invoke()
+    if (arguments_[index].error().attributed) return;
+    const std::string_view parameter = parameter_name(builtin_, builtin_.parameter_index(index));
+    arguments_[index] = attributed(arguments_[index], fmt::format("{}, {}", builtin_.name(), parameter));
+  }
+
+  void calculate_cells(Value& argument) {
+    if (!argument.is_range()) return;
+    if (Value cycle = context.cells().prepare(argument.range(), context); cycle.is_error()) argument = std::move(cycle);
+  }
+
+  // Replaces an argument, and all after it if its parameter repeats, with one array of their numbers.
+  [[gnu::noinline]] void gather(size_t first, const Parameter& parameter) {
+    const bool counts_all = parameter.passing == Passing::numbers_a;
+    const Parameter::Coercion coerce_direct = parameter.coerce ? parameter.coerce : coerce_to_number;
+    const size_t end = first + builtin_.group >= builtin_.parameters.size() ? count : first + 1;
+    if (end == count) count = first + 1;
+    Value& gathered = arguments_[first];
+    if (end == first + 1 && gathered.is_array() && gathered.array().is_numeric()) return;
+
+    std::vector<double> numbers;
+    Format format;
+    Value error;
+    const auto take = [&](const Value& value) {
+      if (numbers.empty()) format = value.format();
+      if (value.is_error()) error = value;
+      if (value.is_number() || (counts_all && value.is_boolean())) numbers.push_back(value.number());
+      if (counts_all && value.is_text()) numbers.push_back(0);
+      return !value.is_error();
+    };
+    for (size_t i = first; i < end && !error.is_error(); ++i) {
+      calculate_cells(arguments_[i]);
+      const Table table(arguments_[i], context.cells());
+      if (!table.is_single_value()) {
+        table.for_each(take);
+      } else if (!arguments_[i].is_blank()) {
+        take(coerce_direct(arguments_[i], context));
+      }
+      if (!error.is_error()) error = check_array_size(int64_t(numbers.size()), 1);
+    }
+    gathered = error.is_error() ? error : array_of({int(numbers.size()), 1}, numbers, format);
+    if (gathered.is_error()) blame(first);
+  }
+
+  [[gnu::cold, gnu::noinline]] Value not_finite(double result) const {
+    std::string given;
+    for (size_t i = 0; i < count && arguments_[i].is_number(); ++i)
+      given += (i ? ", " : " for ") + describe(arguments_[i]);
+    const char* cause = std::isnan(result) ? "there is no result" : "the result is out of range";
+    return attributed(num_error(cause + given), builtin_.name());
+  }
+
+  struct Operand {
+    size_t index;
+    Value holder;
+    Table table;
+  };
+
+  // Takes the arguments that vary out of their places, and evaluates the lazy ones.
+  std::vector<Operand> take_operands() {
+    std::vector<Operand> operands;
+    for (size_t i = 0; i < count; ++i) {
+      const Parameter& parameter = parameter_for(i);
+      if (parameter.passing != Passing::scalar && parameter.passing != Passing::lazy) continue;
+      Value& argument = arguments_[i];
+      force(i);
+      if (has_many(argument)) {
+        calculate_cells(argument);
+        const Table table(argument, context.cells());
+        operands.push_back({i, std::move(argument), table});
+      } else if (parameter.passing == Passing::lazy) {
+        argument = evaluator().to_scalar(argument);
+      }
+    }
+    return operands;
+  }
+
+  [[gnu::noinline]] Value broadcast() {
+    const std::vector<Operand> operands = take_operands();
+    Size size;
+    for (const Operand& operand : operands) {
+      size = {std::max(size.rows, operand.table.rows()), std::max(size.columns, operand.table.columns())};
+    }
+    if (Value refusal = check_array_size(size.rows, size.columns); refusal.is_error()) return refusal;
+
+    Value missing;
+    for (const Operand& operand : operands) {
+      if (operand.table.size() != size) missing = attributed(na_error("the arrays differ in size"), builtin_.name());
+    }
+    const auto element = [&](int row, int column) {
+      size_t failed = failed_;
+      for (const Operand& operand : operands) {
+        arguments_[operand.index] = stretched(operand.table, row, column, missing);
+        if (!coerce(operand.index, parameter_for(operand.index))) failed = std::min(failed, operand.index);
+      }
+      return failed == kNone ? invoke() : arguments_[failed];
+    };
+    if (builtin_.has(Trait::stacks_rows) && size.columns == 1) {
+      std::vector<Value> rows;
+      int64_t elements = 0;
+      for (int row = 0; row < size.rows && elements <= kMaxArraySize; ++row) {
+        const Value& result = rows.emplace_back(element(row, 0));
+        elements += result.is_array() ? result.array().columns() : 1;
+      }
+      return stack_rows(rows);
+    }
+    return make_array(size.rows, size.columns, [&](int row, int column) {
+      Value result = element(row, column);
+      if (result.is_array() || result.is_range()) result = evaluator().to_scalar(result);
+      return result;
+    });
+  }
+
+  const Builtin& builtin_;
+  Value* arguments_;
+  Frame& frame_;
+  const Node* const* nodes_;
+  size_t failed_ = kNone;  // the leftmost argument that is an error which ends the call
+  bool broadcasts_ = false;
+  Value placeholder_;
+};
+
+bool is_statistic_of_large_range(const Builtin& builtin, std::span<const Value> arguments) {
+  constexpr int64_t kLeastCells = 256;
+  if (arguments.size() != 1 || !arguments[0].is_range()) return false;
+  const Passing passing = builtin.parameters[0].passing;
+  return (passing == Passing::numbers || passing == Passing::numbers_a) && !builtin.has(Trait::volatile_result) &&
+         arguments[0].range().size().count() >= kLeastCells;
+}
+
+struct KeptResult {
+  std::optional<Value> result;
+};
+
+// STDEV(r) is the same for every cell that asks, however the range came to it.
+[[gnu::noinline]] Value call_once(const Builtin& builtin, Value& range, Frame& frame) {
+  Evaluator& evaluator = frame.evaluator;
+  const auto call = [&] { return Call(builtin, {&range, 1}, frame, nullptr).run(); };
+  if (!evaluator.cells().is_finished(range.range())) return call();
+  const Table cells(range, evaluator.cells());
+  const auto kept = evaluator.cached<KeptResult>(cells, reinterpret_cast<uintptr_t>(&builtin));
+  if (kept->result) return *kept->result;
+  Value result = call();
+  if (!evaluator.exhausted()) kept->result = result;
+  return result;
+}
+
+}  // namespace
+
+uint8_t ready_types(const Parameter& parameter) {
+  const auto bit = [](Type type) { return uint8_t(1 << int(type)); };
+  const uint8_t simple = bit(Type::blank) | bit(Type::number) | bit(Type::boolean) | bit(Type::text);
+  const uint8_t single = !parameter.coerce ? simple : parameter.ready < Type::error ? bit(parameter.ready) : 0;
+  switch (parameter.passing) {
+    case Passing::scalar:
+    case Passing::single:
+      return single;
+    case Passing::table:
+      return parameter.coerce ? 0 : simple | bit(Type::array);
+    case Passing::raw:
+    case Passing::place:
+      return parameter.coerce ? 0 : simple | bit(Type::array) | bit(Type::range);
+    default:
+      return 0;
+  }
+}
+
+[[gnu::flatten]] Value call_ready(const Builtin& builtin, std::span<Value> arguments, Frame& frame) {
+  return Call(builtin, arguments, frame, nullptr).invoke();
+}
+
+Value call_builtin(const Builtin& builtin, std::span<Value> arguments, Frame& frame, const Node* const* nodes) {
+  if (is_statistic_of_large_range(builtin, arguments)) return call_once(builtin, arguments[0], frame);
+  return Call(builtin, arguments, frame, nodes).run();
+}
+
+}  // namespace sheaf

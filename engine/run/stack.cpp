@@ -1,0 +1,73 @@
+#include "engine/run/stack.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+
+#include <exception>
+#include <new>
+
+namespace sheaf {
+namespace {
+
+constexpr size_t kStackBytes = size_t{64} << 20;
+constexpr size_t kGuardBytes = size_t{64} << 10;
+#ifdef SHEAF_SANITIZED
+constexpr size_t kReserveBytes = size_t{6} << 20;
+#else
+constexpr size_t kReserveBytes = size_t{2} << 20;
+#endif
+
+uintptr_t stack_bottom() {
+  pthread_attr_t attributes;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return stack_position();
+  void* bottom = nullptr;
+  size_t size = 0;
+  pthread_attr_getstack(&attributes, &bottom, &size);
+  pthread_attr_destroy(&attributes);
+  return std::max(reinterpret_cast<uintptr_t>(bottom), stack_position() - kStackBytes);  // `ulimit -s unlimited`
+}
+
+struct Job {
+  const std::function<void()>& work;
+  std::exception_ptr thrown;
+};
+
+void* run_job(void* argument) {
+  auto& job = *static_cast<Job*>(argument);
+  try {
+    job.work();
+  } catch (...) {
+    job.thrown = std::current_exception();
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+uintptr_t stack_floor() {
+  thread_local const uintptr_t floor = stack_bottom() + kReserveBytes;
+  return floor;
+}
+
+LargeStack::LargeStack()
+    : bottom_(mmap(nullptr, kStackBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0)) {
+  if (bottom_ == MAP_FAILED) throw std::bad_alloc();
+  mprotect(bottom_, kGuardBytes, PROT_NONE);
+}
+
+LargeStack::~LargeStack() { munmap(bottom_, kStackBytes); }
+
+void LargeStack::run(const std::function<void()>& work) {
+  Job job{work, nullptr};
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstack(&attributes, bottom_, kStackBytes);
+  pthread_t thread{};
+  const int failed = pthread_create(&thread, &attributes, run_job, &job);
+  pthread_attr_destroy(&attributes);
+  if (failed != 0) throw std::bad_alloc();
+  pthread_join(thread, nullptr);
+  if (job.thrown) std::rethrow_exception(job.thrown);
+}
+
+}  // namespace sheaf

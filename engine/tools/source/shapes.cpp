@@ -1,0 +1,310 @@
+#include "engine/tools/source/shapes.h"
+
+#include <fmt/core.h>
+
+#include "engine/builtin/builtin.h"
+#include "engine/syntax/printer.h"
+#include "engine/tools/debug/preview.h"
+#include "engine/value/unicode.h"
+
+namespace sheaf {
+namespace {
+
+// Of the walk through one formula and all that it calls. Past either, nothing more is found.
+constexpr int kDeepest = 1'000;
+constexpr int64_t kMostVisits = 2'000'000;
+
+template <class... Names>
+bool is_one_of(std::string_view name, Names... names) {
+  return ((name == names) || ...);
+}
+
+// Those that are called for the sake of several values, whatever their arguments.
+bool always_gives_array(std::string_view builtin) {
+  return is_one_of(builtin, "BYCOL", "BYROW", "FILTER", "FLATTEN", "FREQUENCY", "HSTACK", "LINEST", "LOGEST",
+                   "MAKEARRAY", "MAP", "MINVERSE", "MUNIT", "SCAN", "SORT", "SPLIT", "TOCOL", "TOROW", "TRANSPOSE",
+                   "UNIQUE", "VSTACK", "WRAPCOLS", "WRAPROWS");
+}
+
+// Those whose result holds the text of an argument, which may then be split.
+bool passes_text_on(std::string_view builtin) {
+  return is_one_of(builtin, "HSTACK", "IF", "IFERROR", "INDEX", "JOIN", "SUBSTITUTE", "TO_TEXT", "TOCOL", "TOROW",
+                   "TRANSPOSE", "TRIM", "VSTACK");
+}
+
+// One that only sums up, or keeps one row, is as often called for one value.
+bool query_gives_rows(const std::string& query) {
+  const auto has = [&](std::string_view words) { return query.find(words) != std::string::npos; };
+  return has("group by") || (!has("(") && !has("limit"));
+}
+
+}  // namespace
+
+// One pass over one formula.
+class ShapeChecker::Walk {
+ public:
+  using Kind = Shape::Kind;
+
+  struct Mode {
+    bool array = false;
+    bool intersects = false;  // a range may be meant to give the cell in the formula's own row
+  };
+
+  Walk(ShapeChecker& checker, const Scopes& scopes, std::vector<Shape> arguments, std::optional<Range> cells)
+      : checker_(checker), scopes_(scopes), formula_(scopes.formula()), cells_(cells), shapes_(std::move(arguments)) {
+    shapes_.resize(scopes.bindings().size());
+  }
+
+  Shape visit(const SyntaxNode& node, Mode mode) {
+    if (checker_.depth_ >= kDeepest || --checker_.visits_left_ < 0) return {};
+    ++checker_.depth_;
+    const Shape shape = shape_of(node, mode);
+    --checker_.depth_;
+    return shape;
+  }
+
+ private:
+  const SyntaxNode& child(const SyntaxNode& node, size_t index) const { return formula_.child(node, index); }
+
+  Shape shape_of(const SyntaxNode& node, Mode mode) {
+    switch (node.kind) {
+      case SyntaxKind::reference: {
+        const Reference& written = formula_.references[node.payload];
+        const bool moves = written.row2.is_relative() && written.column2.is_relative();
+        const bool is_lined = !cells_ || (!cells_->is_cell() && !moves);
+        return reference(scopes_, node, cells_, is_lined ? Kind::lined_range : Kind::range);
+      }
+      case SyntaxKind::name:
+        return name(node, mode);
+      case SyntaxKind::column:
+        return {formula_.selectors[node.payload].rows == TableSelector::Rows::this_row ? Kind::single
+                                                                                       : Kind::lined_range};
+      case SyntaxKind::group:
+        return visit(child(node, 0), mode);
+      case SyntaxKind::call:
+        return call(node, mode);
+      case SyntaxKind::apply:
+        return apply(child(node, 0), arguments_of(node, 1, mode), mode);
+      case SyntaxKind::unary:
+      case SyntaxKind::binary:
+        return operation(node, mode);
+      default: {
+        const std::vector<Shape> parts = arguments_of(node, 0, {mode.array});
+        return {parts.size() > 1 || (!parts.empty() && parts[0].kind != Kind::single) ? Kind::array : Kind::single};
+      }
+    }
+  }
+
+  static Shape reference(const Scopes& scopes, const SyntaxNode& node, std::optional<Range> cells, Kind if_many) {
+    const std::optional<Range> covered = scopes.range_of(node, cells);
+    if (!covered) return {};
+    const bool is_cell = scopes.formula().references[node.payload].is_cell || covered->is_cell();
+    return {is_cell ? Kind::single : if_many, *covered};
+  }
+
+  Shape name(const SyntaxNode& node, Mode mode) {
+    const Meaning& meaning = scopes_.meaning(node);
+    if (meaning.is_variable()) {
+      const SyntaxNode* value = scopes_.bindings()[meaning.binding].value;
+      if (value && scopes_.calls(*value, "LAMBDA") && passed_.emplace(value, mode.array).second)
+        apply(*value, {}, mode);
+      return shapes_[meaning.binding];
+    }
+    if (!meaning.range) return {};
+    const Formula& target = *meaning.range->target;
+    if (target.root().kind != SyntaxKind::reference) return {};
+    return reference(Scopes(checker_.workbook_, target, meaning.range->sheet), target.root(), {}, Kind::lined_range);
+  }
+
+  std::vector<Shape> arguments_of(const SyntaxNode& node, size_t first, Mode mode) {
+    std::vector<Shape> shapes;
+    for (size_t i = first; i < node.child_count; ++i) shapes.push_back(visit(child(node, i), mode));
+    return shapes;
+  }
+
+  // For an operand that is taken one value at a time: whether the result has several.
+  bool spreads(const SyntaxNode& operand, Shape shape, std::string_view taker, Mode mode) const {
+    if (shape.kind == Kind::single) return false;
+    if (mode.array) return true;
+    if (shape.kind == Kind::lined_range && mode.intersects) return false;
+    checker_.report_(formula_, operand,
+                     fmt::format("{} is {}, but without ARRAYFORMULA, {} takes {}", brief(formula_, operand),
+                                 shape.kind == Kind::array ? "an array" : "a range", taker,
+                                 shape.kind == Kind::array ? "only its first element" : "one cell of it at most"));
+    return false;
+  }
+
+  Shape operation(const SyntaxNode& node, Mode mode) {
+    const std::vector<Shape> operands = arguments_of(node, 0, mode);
+    if (node.op == Operator::span) return {Kind::range};
+    bool is_array = false;
+    for (size_t i = 0; i < operands.size(); ++i)
+      is_array |= spreads(child(node, i), operands[i], operator_symbol(node.op), mode);
+    Shape result{is_array ? Kind::array : Kind::single};
+    for (const Shape& operand : operands) {
+      if (operator_symbol(node.op) == "&" && !result.has_source()) result.source = operand.source;
+    }
+    return result;
+  }
+
+  // Follows a call of a LAMBDA that is written here, or of a named function.
+  Shape apply(const SyntaxNode& written, const std::vector<Shape>& arguments, Mode mode) {
+    const SyntaxNode& callee = without_parentheses(formula_, written);
+    if (!scopes_.calls(callee, "LAMBDA") || callee.child_count == 0) {
+      visit(callee, mode);
+      const NamedFunction* function = callee.kind == SyntaxKind::name ? scopes_.meaning(callee).function : nullptr;
+      return function ? checker_.call(*function, arguments, mode.array, mode.intersects) : Shape();
+    }
+    for (size_t i = 0; i + 1 < callee.child_count; ++i)
+      assign(child(callee, i), i < arguments.size() ? arguments[i] : Shape());
+    return visit(child(callee, callee.child_count - 1), mode);
+  }
+
+  void assign(const SyntaxNode& name, Shape shape) {
+    if (name.kind == SyntaxKind::name && scopes_.meaning(name).is_variable())
+      shapes_[scopes_.meaning(name).binding] = shape;
+  }
+
+  Shape call(const SyntaxNode& node, Mode mode) {
+    const Meaning& meaning = scopes_.meaning(node);
+    if (meaning.builtin)
+      return meaning.builtin->accepts(node.child_count) ? builtin(*meaning.builtin, node, mode) : Shape();
+    const std::vector<Shape> arguments = arguments_of(node, 0, mode);
+    if (meaning.function) return checker_.call(*meaning.function, arguments, mode.array, mode.intersects);
+    const SyntaxNode* value = meaning.is_variable() ? scopes_.bindings()[meaning.binding].value : nullptr;
+    return value && scopes_.calls(*value, "LAMBDA") ? apply(*value, arguments, mode) : Shape();
+  }
+
+  Shape builtin(const Builtin& builtin, const SyntaxNode& node, Mode mode) {
+    if (builtin.name() == "LAMBDA") return {};  // its body is followed where it is called, in that place's mode
+    if (builtin.name() == "LET") {
+      for (size_t i = 0; i + 2 < node.child_count; i += 2) assign(child(node, i), visit(child(node, i + 1), mode));
+      return visit(child(node, node.child_count - 1), mode);
+    }
+    if (builtin.has(Trait::identity)) return visit(child(node, 0), {true});
+
+    Shape result;
+    std::vector<Shape> arguments;
+    for (size_t i = 0; i < node.child_count; ++i) {
+      const SyntaxNode& argument = child(node, i);
+      const Passing passing = builtin.parameters[builtin.parameter_index(i)].passing;
+      const bool is_tested = i == 0 && is_one_of(builtin.name(), "IFERROR", "IFNA");
+      const bool is_whole = passing != Passing::scalar && passing != Passing::single && passing != Passing::lazy;
+      const Mode inner{mode.array || builtin.has(Trait::array_arguments), mode.intersects && (is_tested || !is_whole)};
+      if (builtin.has(Trait::loop) && i + 1 == node.child_count) {
+        result.kind = loop(builtin, argument, arguments, inner);
+        break;
+      }
+      const Shape shape = arguments.emplace_back(visit(argument, inner));
+      // One element tells whether FILTER or SPLIT has failed.
+      if (shape.kind == Kind::array && !inner.array && is_one_of(builtin.name(), "ISERR", "ISERROR", "ISNA")) continue;
+      if (passing == Passing::scalar && spreads(argument, shape, builtin.name(), inner)) result.kind = Kind::array;
+      const bool is_branch = passing == Passing::lazy && builtin.has(Trait::branch);
+      if (is_branch || is_tested) result.kind = std::max(result.kind, shape.kind);
+      const bool is_condition = builtin.has(Trait::branch) && !is_branch;
+      if (passes_text_on(builtin.name()) && !is_condition && !result.has_source()) result.source = shape.source;
+    }
+    if (builtin.name() == "SPLIT" && arguments[0].has_source() &&
+        text_at(node, 1).value_or(",").find(',') != std::string::npos)
+      checker_.split_.insert(arguments[0].source);
+    result.kind = std::max(result.kind, kind_of_result(builtin.name(), node, arguments));
+    return result;
+  }
+
+  // Follows the lambda of a helper such as MAP. Of these, only REDUCE gives just what its lambda does.
+  Kind loop(const Builtin& helper, const SyntaxNode& lambda, std::vector<Shape> elements, Mode mode) {
+    for (Shape& element : elements) element.kind = Kind::single;
+    return apply(lambda, elements, mode).kind == Kind::array && helper.name() == "REDUCE" ? Kind::array : Kind::single;
+  }
+
+  // An argument's value, if it is written as a literal.
+  const Value* literal_at(const SyntaxNode& call, size_t i) const {
+    return i < call.child_count && child(call, i).kind == SyntaxKind::literal
+               ? &formula_.literals[child(call, i).payload]
+               : nullptr;
+  }
+  std::optional<std::string> text_at(const SyntaxNode& call, size_t i) const {
+    const Value* literal = literal_at(call, i);
+    return literal && literal->is_text() ? std::optional(to_lower(literal->text())) : std::nullopt;
+  }
+  std::optional<double> number_at(const SyntaxNode& call, size_t i, double if_omitted) const {
+    if (i >= call.child_count || child(call, i).kind == SyntaxKind::omitted) return if_omitted;
+    const Value* literal = literal_at(call, i);
+    return literal && literal->is_number() ? std::optional(literal->number()) : std::nullopt;
+  }
+
+  // What a built-in gives by its own nature, as far as its arguments tell.
+  Kind kind_of_result(std::string_view name, const SyntaxNode& call, const std::vector<Shape>& arguments) const {
+    const auto size_at = [&](size_t i) {
+      const bool is_range =
+          i < arguments.size() && arguments[i].kind != Kind::array && arguments[i].kind != Kind::single;
+      return is_range && arguments[i].has_source() ? arguments[i].source.size() : Size{1, 1};
+    };
+    const auto is_several = [&](size_t i, double if_omitted = 1) { return number_at(call, i, if_omitted) != 1; };
+    const bool is_tall = size_at(0).rows > 1;
+    const bool is_wide = size_at(0).columns > 1;
+    if (name == "INDEX") {
+      const bool takes_column = is_tall && number_at(call, 1, 0) == 0 && (is_wide || call.child_count != 2);
+      const bool takes_row = is_wide && number_at(call, 2, 0) == 0 && (is_tall || call.child_count != 2);
+      return takes_column || takes_row ? Kind::lined_range : Kind::single;
+    }
+    if (name == "OFFSET") {
+      const bool is_range = is_several(3, size_at(0).rows) || is_several(4, size_at(0).columns);
+      return is_range ? Kind::range : Kind::single;
+    }
+    const bool is_array = is_one_of(name, "SEQUENCE", "RANDARRAY") ? is_several(0) || is_several(1)
+                          : name == "ARRAY_CONSTRAIN"
+                              ? arguments[0].kind != Kind::single && (is_several(1) || is_several(2))
+                          : name == "CHOOSECOLS" ? is_tall || call.child_count > 2
+                          : name == "CHOOSEROWS" ? is_wide || call.child_count > 2
+                          : name == "MMULT"      ? is_tall || size_at(1).columns > 1
+                          : name == "SORTN"      ? is_wide || is_several(1)
+                          : name == "QUERY"      ? query_gives_rows(text_at(call, 1).value_or("("))
+                                                 : always_gives_array(name);
+    return is_array ? Kind::array : Kind::single;
+  }
+
+  ShapeChecker& checker_;
+  const Scopes& scopes_;
+  const Formula& formula_;
+  std::optional<Range> cells_;  // that hold the formula
+  std::vector<Shape> shapes_;   // of the bindings
+  // Lambdas that were followed, by mode, where they were handed on.
+  std::set<std::pair<const SyntaxNode*, bool>> passed_;
+};
+
+ShapeChecker::Shape ShapeChecker::call(const NamedFunction& function, const std::vector<Shape>& arguments,
+                                       bool array_mode, bool intersects) {
+  const auto [result, is_new] = results_.try_emplace({&function, arguments, array_mode, intersects});
+  if (!is_new || arguments.size() != function.parameters.size()) return result->second;
+  const Scopes& scopes =
+      bodies_.try_emplace(&function, workbook_, *function.body, function.sheet, function.parameters).first->second;
+  return result->second = Walk(*this, scopes, arguments, {}).visit(function.body->root(), {array_mode, intersects});
+}
+
+void ShapeChecker::check(const Scopes& scopes, std::optional<Range> cells, bool array_mode) {
+  visits_left_ = kMostVisits;
+  const Shape result = Walk(*this, scopes, {}, cells).visit(scopes.formula().root(), {array_mode, cells.has_value()});
+  if (cells && result.has_source()) copies_.emplace_back(*cells, result.source);
+}
+
+void ShapeChecker::check_if_uncalled(const NamedFunction& function) {
+  visits_left_ = kMostVisits;
+  if (!bodies_.contains(&function)) call(function, std::vector<Shape>(function.parameters.size()), false, true);
+}
+
+bool ShapeChecker::is_split(Cell cell) {
+  const auto is_indexed = [&](const Range& cells) {
+    bool found = false;
+    split_index_.for_each_overlapping(cells, [&](bool /*item*/) { found = true; });
+    return found;
+  };
+  if (split_entries_.empty() && !split_.empty()) {
+    for (const Range& cells : split_) split_entries_.push_back(split_index_.insert(cells, true));
+    std::erase_if(copies_, [&](const auto& copy) { return !is_indexed(copy.first); });
+    for (const auto& copy : copies_) split_entries_.push_back(split_index_.insert(copy.second, true));
+  }
+  return is_indexed(Range::of(cell));
+}
+
+}  // namespace sheaf
