@@ -61,7 +61,7 @@ sheaf::Value to_engine(const Value& value) {
 sheaf::Value to_engine(const Table& table) {
   sheaf::Value array =
       make_array(table.rows(), table.columns(), [&](int row, int column) { return to_engine(table.at(row, column)); });
-  if (array.is_error()) throw Failure(array.error().message);
+  if (array.is_error()) throw Failure(array.error().message());
   return array;
 }
 
@@ -69,7 +69,7 @@ Value to_value(const sheaf::Value& value) {
   if (value.is_number()) return value.number();
   if (value.is_boolean()) return value.boolean();
   if (value.is_text()) return std::string(value.text());
-  if (value.is_error()) return Error{std::string(error_code(value.error().kind)), value.error().message};
+  if (value.is_error()) return Error{std::string(error_code(value.error().kind)), value.error().message()};
   return {};
 }
 

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "engine/builtin/builtin.h"
+#include "engine/builtin/primitive.h"
 #include "engine/syntax/address.h"
 #include "engine/value/coerce.h"
 #include "engine/value/locale/typed_input.h"
@@ -68,18 +69,28 @@ constexpr Builtin kFunctions[] = {
     {"ISBLANK(value)",
      "Whether a value is blank. Empty text is not.",
      {R"(ISBLANK(""))", "FALSE"},
-     kHasType<Type::blank>},
+     kHasType<Type::blank>,
+     {.primitive = Primitive::is_blank}},
     {"ISNUMBER(value)",
      "Whether a value is a number. Dates are; digits in text are not.",
      {R"(ISNUMBER("12"))", "FALSE"},
-     kHasType<Type::number>},
-    {"ISTEXT(value)", "Whether a value is text.", {R"(ISTEXT("12"))", "TRUE"}, kHasType<Type::text>},
+     kHasType<Type::number>,
+     {.primitive = Primitive::is_number}},
+    {"ISTEXT(value)",
+     "Whether a value is text.",
+     {R"(ISTEXT("12"))", "TRUE"},
+     kHasType<Type::text>,
+     {.primitive = Primitive::is_text}},
     {"ISNONTEXT(value)",
      "Whether a value is anything but text.",
      {"ISNONTEXT(12)", "TRUE"},
      [](Any value) { return !value->is_text(); }},
     {"ISLOGICAL(value)", "Whether a value is TRUE or FALSE.", {"ISLOGICAL(1 > 2)", "TRUE"}, kHasType<Type::boolean>},
-    {"ISERROR(value)", "Whether a value is an error.", {"ISERROR(1 / 0)", "TRUE"}, kHasType<Type::error>},
+    {"ISERROR(value)",
+     "Whether a value is an error.",
+     {"ISERROR(1 / 0)", "TRUE"},
+     kHasType<Type::error>,
+     {.primitive = Primitive::is_error}},
     {"ISERR(value)",
      "Whether a value is an error other than #N/A.",
      {"ISERR(NA())", "FALSE"},
@@ -116,7 +127,8 @@ constexpr Builtin kFunctions[] = {
     {"N(value)",
      "A number without its format, 1 for TRUE, and 0 for anything else.",
      {R"(N(TRUE) + N("7"))", "1"},
-     [](const Value& value) { return value.is_number() || value.is_boolean() ? value.number() : 0.0; }},
+     [](const Value& value) { return value.is_number() || value.is_boolean() ? value.number() : 0.0; },
+     {.primitive = Primitive::to_number}},
     {"TYPE(value)",
      "1 for a number or a blank, 2 for text, 4 for a boolean, 16 for an error and 64 for an array.",
      {R"(TYPE("a"))", "2"},

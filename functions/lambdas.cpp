@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/builtin/builtin.h"
+#include "engine/builtin/primitive.h"
 #include "engine/run/loops.h"
 #include "functions/arguments.h"
 
@@ -63,7 +64,7 @@ constexpr Builtin kArray[] = {
      "Calls a lambda on each element of arrays of one size.",
      {"MAP({1, 2}, LAMBDA(x, x * 10))", "{10, 20}"},
      [](Context& context, const AnyTable& first, Rest<AnyTable> rest) { return map(context, first, rest); },
-     {kLoop}},
+     {.traits = kLoop, .primitive = Primitive::map}},
     {"BYROW(array, lambda)",
      "Calls a lambda on each row.",
      {"BYROW({1, 2; 3, 4}, LAMBDA(row, SUM(row)))", "{3; 7}"},
@@ -78,7 +79,7 @@ constexpr Builtin kArray[] = {
      "Folds an array, row by row, into one result.",
      {"REDUCE(1, {2, 3, 4}, LAMBDA(total, x, total * x))", "24"},
      kFolding<reduce_elements>,
-     {kLoop}},
+     {.traits = kLoop, .primitive = Primitive::reduce}},
     {"SCAN(initial_value, array, lambda)",
      "Each step of folding an array, row by row.",
      {"SCAN(0, {1, 2, 3}, LAMBDA(total, x, total + x))", "{1, 3, 6}"},

@@ -1,6 +1,7 @@
 // Conditions and choices.
 #include <fmt/core.h>
 
+#include "engine/builtin/primitive.h"
 #include "engine/run/call.h"
 #include "engine/value/coerce.h"
 #include "functions/arguments.h"
@@ -102,19 +103,37 @@ constexpr Builtin kLogical[] = {
        if (condition) return if_true.whole();
        return if_false ? if_false->whole() : false;
      },
-     {Trait::branch}},
+     {.primitive = Primitive::branch}},
     {"IFS(condition, value...)",
      "The value after the first condition that is true.",
      {R"(IFS(1 > 2, "a", TRUE, "b"))", "b"},
-     [](Rest<Lazy, Lazy> cases) { return first_true(cases); }},
+     [](Rest<Lazy, Lazy> cases) { return first_true(cases); },
+     {.primitive = Primitive::first_true}},
     {"SWITCH(expression, case, values_cases_and_default...)",
      "The value after the first case that equals the expression, or else the default.",
      {R"(SWITCH(2, 1, "one", 2, "two", "many"))", "two"},
-     [](const Value& subject, Lazy first_case, Rest<Lazy> rest) { return first_equal(subject, first_case, rest); }},
-    {"IFERROR(value, [if_error])", "The value, unless it is an error.", {"IFERROR(1/0, 0)", "0"}, kUnlessError<false>},
-    {"IFNA(value, [if_na])", "The value, unless it is #N/A.", {"IFNA(NA(), 0)", "0"}, kUnlessError<true>},
-    {"AND(conditions...)", "Whether all conditions are true.", {"AND(TRUE, 1 > 2)", "FALSE"}, kConnective<all_true>},
-    {"OR(conditions...)", "Whether any condition is true.", {"OR(TRUE, 1 > 2)", "TRUE"}, kConnective<any_true>},
+     [](const Value& subject, Lazy first_case, Rest<Lazy> rest) { return first_equal(subject, first_case, rest); },
+     {.primitive = Primitive::first_equal}},
+    {"IFERROR(value, [if_error])",
+     "The value, unless it is an error.",
+     {"IFERROR(1/0, 0)", "0"},
+     kUnlessError<false>,
+     {.primitive = Primitive::catch_any}},
+    {"IFNA(value, [if_na])",
+     "The value, unless it is #N/A.",
+     {"IFNA(NA(), 0)", "0"},
+     kUnlessError<true>,
+     {.primitive = Primitive::catch_na}},
+    {"AND(conditions...)",
+     "Whether all conditions are true.",
+     {"AND(TRUE, 1 > 2)", "FALSE"},
+     kConnective<all_true>,
+     {.primitive = Primitive::all}},
+    {"OR(conditions...)",
+     "Whether any condition is true.",
+     {"OR(TRUE, 1 > 2)", "TRUE"},
+     kConnective<any_true>,
+     {.primitive = Primitive::any}},
     {"XOR(conditions...)",
      "Whether an odd number of conditions are true.",
      {"XOR(TRUE, TRUE)", "FALSE"},
@@ -122,7 +141,8 @@ constexpr Builtin kLogical[] = {
     {"NOT(condition)",
      "The opposite of a condition.",
      {"NOT(1 > 2)", "TRUE"},
-     [](bool condition) { return !condition; }},
+     [](bool condition) { return !condition; },
+     {.primitive = Primitive::negation}},
     {"TRUE()", "The boolean TRUE.", {"TRUE()", "TRUE"}, [] { return true; }},
     {"FALSE()", "The boolean FALSE.", {"FALSE()", "FALSE"}, [] { return false; }},
 };
@@ -134,7 +154,8 @@ constexpr Builtin kLookup[] = {
      [](Integer index, Rest<Lazy> choices) -> Value {
        if (index >= 1 && index <= int64_t(choices.size())) return choices[index - 1].whole();
        return num_error(fmt::format("the index must be from 1 to {}, but is {}", choices.size(), index.value));
-     }},
+     },
+     {.primitive = Primitive::choose}},
 };
 
 constexpr Builtin kOperator[] = {

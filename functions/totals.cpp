@@ -5,6 +5,7 @@
 #include <map>
 
 #include "engine/builtin/builtin.h"
+#include "engine/builtin/primitive.h"
 #include "engine/value/coerce.h"
 #include "functions/prefix.h"
 
@@ -37,7 +38,7 @@ struct Totaller {
 };
 
 template <bool kCountsAll>
-struct Counter {
+struct ValueCount {
   void add_direct(const Value& value, Context& context) {
     const bool converts = value.is_boolean() || (value.is_text() && !value.text().empty());
     add(converts && !kCountsAll ? to_number(value, context.conventions()) : value);
@@ -109,22 +110,40 @@ constexpr Builtin kMath[] = {
      "Adds numbers. Text and booleans in ranges are skipped.",
      {"SUM(1, {2, 3})", "6"},
      kFold<Totaller<Total::sum>>,
-     {Trait::sum}},
-    {"PRODUCT(factors...)", "Multiplies numbers.", {"PRODUCT(2, {3, 4})", "24"}, kFold<Totaller<Total::product>>},
+     {.primitive = Primitive::sum}},
+    {"PRODUCT(factors...)",
+     "Multiplies numbers.",
+     {"PRODUCT(2, {3, 4})", "24"},
+     kFold<Totaller<Total::product>>,
+     {.primitive = Primitive::product}},
 };
 
 constexpr Builtin kStatistical[] = {
     {"MIN(values...)",
      "The least number, or 0 if there is none.",
      {"MIN(4, {2, 3})", "2"},
-     kFold<Totaller<Total::min>>},
+     kFold<Totaller<Total::min>>,
+     {.primitive = Primitive::minimum}},
     {"MAX(values...)",
      "The greatest number, or 0 if there is none.",
      {"MAX(1, {5, 3})", "5"},
-     kFold<Totaller<Total::max>>},
-    {"AVERAGE(values...)", "The arithmetic mean.", {"AVERAGE(1, 2)", "1.5"}, kFold<Totaller<Total::average>>},
-    {"COUNT(values...)", "How many values are numbers.", {R"(COUNT({1, "a", 2}))", "2"}, kFold<Counter<false>>},
-    {"COUNTA(values...)", "How many values are not blank.", {R"(COUNTA({1, "a", 2}))", "3"}, kFold<Counter<true>>},
+     kFold<Totaller<Total::max>>,
+     {.primitive = Primitive::maximum}},
+    {"AVERAGE(values...)",
+     "The arithmetic mean.",
+     {"AVERAGE(1, 2)", "1.5"},
+     kFold<Totaller<Total::average>>,
+     {.primitive = Primitive::average}},
+    {"COUNT(values...)",
+     "How many values are numbers.",
+     {R"(COUNT({1, "a", 2}))", "2"},
+     kFold<ValueCount<false>>,
+     {.primitive = Primitive::count}},
+    {"COUNTA(values...)",
+     "How many values are not blank.",
+     {R"(COUNTA({1, "a", 2}))", "3"},
+     kFold<ValueCount<true>>,
+     {.primitive = Primitive::count_all}},
 };
 
 }  // namespace

@@ -27,7 +27,7 @@ class ErrorList {
   void add(const Value& value, int row, int column) {
     const Error& error = value.error();
     for (Entry& entry : entries_) {
-      if (entry.error.error().kind == error.kind && entry.error.error().message == error.message) {
+      if (entry.error.error().kind == error.kind && entry.error.error().message() == error.message()) {
         ++entry.others;
         return;
       }

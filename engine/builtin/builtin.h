@@ -19,7 +19,7 @@
 
 namespace sheaf {
 
-enum class Trait : uint16_t {
+enum class Trait : uint32_t {
   none = 0,
   volatile_result = 1 << 0,  // may differ at each calculation
   array_arguments = 1 << 1,  // switches array mode on for its arguments
@@ -27,16 +27,16 @@ enum class Trait : uint16_t {
   stacks_rows = 1 << 3,      // broadcast down a column, it keeps each result's whole row, as SPLIT does
   keeps_format = 1 << 4,     // a number that it returns takes the format of the first argument
   needs_network = 1 << 5,
-  // These tell the optimiser what a function means, so that it needs no names.
-  branch = 1 << 6,         // IF
-  identity = 1 << 7,       // ARRAYFORMULA
-  sum = 1 << 8,            // SUM
-  sequence = 1 << 9,       // SEQUENCE
-  loop = 1 << 10,          // calls its last argument, a lambda, many times and does not keep it
-  special_form = 1 << 11,  // LET and LAMBDA, which the compiler handles
+  loop = 1 << 6,            // calls its last argument, a lambda, many times and does not keep it
+  special_form = 1 << 7,    // LET and LAMBDA, which the binder handles
+  only_in_sheets = 1 << 8,  // Excel lacks it, so an xlsx file wraps it as Google's export does
+  xlsx_prefixed = 1 << 9,   // an xlsx file spells it with _xlfn. in front
+  reads_clock = 1 << 10,    // volatile only from one calculation to the next
 };
 
-constexpr Trait operator|(Trait a, Trait b) { return Trait(uint16_t(a) | uint16_t(b)); }
+constexpr Trait operator|(Trait a, Trait b) { return Trait(uint32_t(a) | uint32_t(b)); }
+
+enum class Primitive : uint8_t;  // primitive.h
 
 struct Example {
   std::string_view formula;
@@ -47,6 +47,7 @@ struct Example {
 struct BuiltinOptions {
   Trait traits = Trait::none;
   std::string_view aliases = {};  // other names of the same function, separated by spaces
+  Primitive primitive = {};
 };
 
 namespace builtin_detail {
@@ -72,6 +73,11 @@ concept Repeating = requires {
 template <class T>
 concept Optional = requires(T optional) {
   optional.has_value();
+};
+
+template <class T>
+concept MadeFromNumber = requires(double number) {
+  ParameterType<T>::from_number(number);
 };
 
 template <class T>
@@ -107,23 +113,18 @@ struct Signature {
   }
   static Value thunk(Arguments& arguments) { return call(arguments, std::index_sequence_for<Types...>{}); }
 
-  // A function of one or two plain doubles also runs inside register programs.
-  static constexpr bool kHasKernel = !kTakesContext && (kCount == 1 || kCount == 2) && kRequired > 0 &&
-                                     ((std::same_as<Types, double> || std::same_as<Types, Opt<double>>)&&...);
+  static constexpr bool kHasKernel = !kTakesContext && kCount <= 3 && kRequired > 0 && (MadeFromNumber<Types> && ...);
   static double as_double(double result) { return result; }
   static double as_double(const Value& result) { return result.is_plain_number() ? result.number() : NAN; }
-  template <std::integral Integral>
-  static double as_double(Integral result) {
-    return as_double(Value(result));
+  static double as_double(std::integral auto result) { return double(result); }
+  template <size_t... kIndex>
+  static double call_on(const double* numbers, std::index_sequence<kIndex...> /*indexes*/) {
+    if (!(ParameterType<Types>::accepts(numbers[kIndex]) && ...)) return NAN;
+    return as_double(Body{}(ParameterType<Types>::from_number(numbers[kIndex])...));
   }
-  static void kernel(double* out, const double* first, [[maybe_unused]] const double* second, size_t count) {
-    if constexpr (kCount == 1) {
-      for (size_t i = 0; i < count; ++i) out[i] = as_double(Body{}(first[i]));
-    } else if (second) {
-      for (size_t i = 0; i < count; ++i) out[i] = as_double(Body{}(first[i], second[i]));
-    } else if constexpr (kRequired == 1) {
-      for (size_t i = 0; i < count; ++i) out[i] = as_double(Body{}(first[i], std::nullopt));
-    }
+  static double kernel(double first, double second, double third) {
+    const double numbers[] = {first, second, third};
+    return call_on(numbers, std::index_sequence_for<Types...>{});
   }
 };
 
@@ -139,15 +140,21 @@ void usage_does_not_match_the_parameters();
 
 struct Builtin {
   using Thunk = Value (*)(Arguments& arguments);
-  // All inputs are finite. An output that is not finite is done again by the thunk.
-  using Kernel = void (*)(double* out, const double* first, const double* second, size_t count);
+  // The body of a function of up to three numbers, without the Values around it. An argument is finite, or NaN if it
+  // was left out. Where the result is not finite, only the thunk can say what the call gives.
+  using Kernel = double (*)(double first, double second, double third);
 
   Builtin() = default;
 
   template <class Body>
   consteval Builtin(std::string_view usage, std::string_view help, Example example, Body /*body*/,
                     BuiltinOptions options = {})
-      : usage(usage), help(help), example(example), aliases(options.aliases), traits(options.traits) {
+      : usage(usage),
+        help(help),
+        example(example),
+        aliases(options.aliases),
+        traits(options.traits),
+        primitive(options.primitive) {
     using Signature = decltype(builtin_detail::signature_of(&Body::operator()));
     parameters = Signature::kParameters;
     group = Signature::kGroup;
@@ -155,8 +162,9 @@ struct Builtin {
     if constexpr (Signature::kHasKernel) {
       using Result = decltype(
           []<class R, class... A>(R (Body::*)(A...) const) { return std::type_identity<R>{}; }(&Body::operator()));
-      if constexpr (std::same_as<typename Result::type, double> || std::same_as<typename Result::type, Value>) {
+      if constexpr (std::is_arithmetic_v<typename Result::type> || std::same_as<typename Result::type, Value>) {
         kernel = Signature::kernel;
+        kernel_gives_boolean = std::same_as<typename Result::type, bool>;
       }
     }
 
@@ -172,7 +180,7 @@ struct Builtin {
   }
 
   std::string_view name() const { return usage.substr(0, usage.find('(')); }
-  bool has(Trait trait) const { return (uint16_t(traits) & uint16_t(trait)) != 0; }
+  bool has(Trait trait) const { return (uint32_t(traits) & uint32_t(trait)) != 0; }
   bool accepts(size_t count) const {
     const size_t fixed = parameters.size() - group;
     return count >= required && (count <= fixed || (group > 0 && (count - fixed) % group == 0));
@@ -183,11 +191,15 @@ struct Builtin {
     return argument < parameters.size() ? argument : fixed + (argument - fixed) % group;
   }
 
+  Passing passing_of(size_t argument) const { return parameters[parameter_index(argument)].passing; }
+
   std::string_view usage;
   std::string_view help;
   Example example;
   std::string_view aliases;
   Trait traits = Trait::none;
+  Primitive primitive = {};
+  bool kernel_gives_boolean = false;
   std::span<const Parameter> parameters;
   size_t required = 0;  // the fewest arguments
   size_t group = 0;     // how many of the last parameters repeat

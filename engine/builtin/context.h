@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "engine/builtin/cell_source.h"
+#include "engine/builtin/counters.h"
 #include "engine/builtin/table.h"
 
 namespace sheaf {
@@ -22,6 +23,8 @@ class Context {
 
   CellSource& cells() const { return cells_; }
   const Conventions& conventions() const { return conventions_; }
+
+  Counters& counters() { return counters_; }
 
   // The formula's cell. Outside a cell only the sheet counts.
   Cell here() const { return here_; }
@@ -71,6 +74,7 @@ class Context {
 
   CellSource& cells_;
   const Conventions& conventions_;
+  Counters counters_;
 };
 
 }  // namespace sheaf

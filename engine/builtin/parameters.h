@@ -1,9 +1,12 @@
 // The types that a built-in's parameters may have. The type says what the caller does with the argument.
 //
 // A family adds a type of its own by giving it `static constexpr Parameter kParameter` and
-// `static T from(const Value& coerced, Context&)`, as the types below do.
+// `static T from(const Value& coerced, Context&)`, as the types below do. A type that also has
+// `accepts(double)` and `from_number(double)` lets compiled code call the function without making Values.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <limits>
 #include <optional>
 #include <span>
@@ -45,12 +48,17 @@ template <class T>
 struct ParameterType {
   static constexpr Parameter kParameter = T::kParameter;
   static T from(const Value& value, Context& context) { return T::from(value, context); }
+  static bool accepts(double number) { return T::accepts(number); }
+  static T from_number(double number) requires requires { T::from_number(number); }
+  { return T::from_number(number); }
 };
 
 template <>
 struct ParameterType<double> {
   static constexpr Parameter kParameter{Passing::scalar, coerce_to_number, Type::number};
   static double from(const Value& value, Context& /*context*/) { return value.number(); }
+  static bool accepts(double /*number*/) { return true; }
+  static double from_number(double number) { return number; }
 };
 
 template <>
@@ -114,7 +122,12 @@ struct NumberRule {
   bool excludes_low = false;
   bool excludes_high = false;
   ErrorKind error = ErrorKind::num;
+
+  constexpr bool is_too_low(double number) const { return excludes_low ? number <= low : number < low; }
+  constexpr bool is_too_high(double number) const { return excludes_high ? number >= high : number > high; }
 };
+
+inline double to_whole(double number) { return std::clamp(std::trunc(number), -0x1p53, 0x1p53); }
 
 // A whole number is cut toward zero before it is checked, and held within 2^53.
 Value coerce_by_rule(const Value& argument, Context& context, const NumberRule& rule, bool whole);
@@ -127,6 +140,11 @@ struct Checked {
   }
   static constexpr Parameter kParameter{Passing::scalar, coerce};
   static Checked from(const Value& value, Context& /*context*/) { return Number(value.number()); }
+  static Checked from_number(double number) { return Number(std::integral<Number> ? to_whole(number) : number); }
+  static bool accepts(double number) {
+    const auto taken = double(from_number(number).value);
+    return !kRule.is_too_low(taken) && !kRule.is_too_high(taken);
+  }
 
   constexpr Checked(Number number) : value(number) {}
   constexpr operator Number() const { return value; }
@@ -167,6 +185,9 @@ template <class T>
 struct ParameterType<std::optional<T>> {
   static constexpr Parameter kParameter = ParameterType<T>::kParameter;
   static std::optional<T> from(const Value& value, Context& context) { return ParameterType<T>::from(value, context); }
+  static bool accepts(double number) { return std::isnan(number) || ParameterType<T>::accepts(number); }
+  static std::optional<T> from_number(double number) requires requires { ParameterType<T>::from_number(number); }
+  { return std::isnan(number) ? std::nullopt : std::optional<T>(ParameterType<T>::from_number(number)); }
 };
 
 // An Opt for which a blank also means the default: SEQUENCE(3, , 10).

@@ -2,6 +2,7 @@
 
 #include "engine/builtin/builtin.h"
 #include "engine/builtin/operators.h"
+#include "engine/builtin/primitive.h"
 #include "engine/compile/optimize.h"
 
 namespace sheaf {
@@ -12,7 +13,9 @@ using Kind = Expression::Kind;
 bool is_comparison(const Expression& e) { return e.kind == Kind::operation && sheaf::is_comparison(e.op); }
 
 bool is_arithmetic(const Expression& e) {
-  if (e.kind == Kind::builtin) return e.builtin->kernel && !e.builtin->has(Trait::volatile_result);
+  if (e.kind == Kind::builtin)
+    return e.builtin->kernel && !e.builtin->kernel_gives_boolean && e.children.size() < 3 &&
+           !e.builtin->has(Trait::volatile_result);
   if (e.kind != Kind::operation || !is_numeric_operator(e.op)) return false;
   // As a number a boolean is 0 or 1, but it does not compare as one.
   return !is_comparison(e) || std::none_of(e.children.begin(), e.children.end(), is_comparison);
@@ -29,7 +32,7 @@ uint8_t add_input(RegisterProgram& program, size_t number) { return add_step(pro
 
 Instruction step_for(const Expression& e) {
   if (e.kind == Kind::operation) return {.kind = Instruction::Kind::operation, .op = e.op};
-  return {.kind = e.builtin->has(Trait::branch) ? Instruction::Kind::select : Instruction::Kind::call,
+  return {.kind = e.builtin->primitive == Primitive::branch ? Instruction::Kind::select : Instruction::Kind::call,
           .builtin = e.builtin};
 }
 
@@ -75,7 +78,8 @@ class KernelBuilder {
   }
 
   std::optional<uint8_t> step(const Expression& e) {
-    const bool is_branch = e.kind == Kind::builtin && e.builtin->has(Trait::branch) && e.children.size() == 3;
+    const bool is_branch =
+        e.kind == Kind::builtin && e.builtin->primitive == Primitive::branch && e.children.size() == 3;
     if (!is_branch && !is_arithmetic(e)) return std::nullopt;
     std::vector<uint8_t> operands;
     for (const Expression& child : e.children) {
@@ -157,7 +161,8 @@ void fuse(Expression& e, bool may_be_array_mode) {
 }  // namespace
 
 std::shared_ptr<const Kernel> running_total_kernel(const Expression& body) {
-  if (body.kind != Kind::builtin || !body.builtin->has(Trait::sum) || body.children.size() != 1) return nullptr;
+  if (body.kind != Kind::builtin || body.builtin->primitive != Primitive::sum || body.children.size() != 1)
+    return nullptr;
   if (body.children[0].kind != Kind::reference) return nullptr;
   const SheetReference& summed = body.children[0].reference;
   const auto& [top, left, bottom, right, is_cell] = summed.reference;

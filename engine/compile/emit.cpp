@@ -1,5 +1,6 @@
 #include "engine/compile/emit.h"
 
+#include "engine/builtin/primitive.h"
 #include "engine/compile/steady.h"
 #include "engine/run/fused_node.h"
 #include "engine/run/nodes.h"
@@ -122,12 +123,13 @@ class Emitter {
 
   const Node* builtin(const Expression& e) {
     const Builtin& builtin = *e.builtin;
-    if (builtin.has(Trait::identity)) return make<ArrayModeNode>(emit(e.children[0]));
-    if (builtin.has(Trait::branch)) return make<BranchNode>(builtin, arguments_of(e));
-    if (builtin.has(Trait::sum) && e.children.size() == 1) {
+    if (builtin.primitive == Primitive::array_mode) return make<ArrayModeNode>(emit(e.children[0]));
+    if (builtin.primitive == Primitive::branch) return make<BranchNode>(builtin, arguments_of(e));
+    if (builtin.primitive == Primitive::sum && e.children.size() == 1) {
       const Expression& terms = e.children[0];
       if (terms.kind == Kind::fused) return fused(terms, &builtin);
-      if (terms.kind == Kind::builtin && terms.builtin->has(Trait::identity) && terms.children[0].kind == Kind::fused) {
+      if (terms.kind == Kind::builtin && terms.builtin->primitive == Primitive::array_mode &&
+          terms.children[0].kind == Kind::fused) {
         return make<ArrayModeNode>(fused(terms.children[0], &builtin));
       }
     }
@@ -171,7 +173,7 @@ class Emitter {
   const Node* fused(const Expression& e, const Builtin* sum) {
     Fusion fusion{.program = e.program, .sum = sum};
     for (const Expression& input : std::span(e.children).subspan(1)) {
-      if (input.kind == Kind::builtin && input.builtin->has(Trait::sequence)) {
+      if (input.kind == Kind::builtin && input.builtin->primitive == Primitive::sequence) {
         const Nodes arguments = arguments_of(input);
         fusion.inputs.push_back({make<BuiltinNode>(*input.builtin, arguments), input.builtin, arguments});
       } else {

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "engine/builtin/builtin.h"
+#include "engine/builtin/primitive.h"
 #include "engine/builtin/registry.h"
 #include "engine/run/evaluator.h"
 #include "engine/value/unicode.h"
@@ -220,7 +221,7 @@ class Resolver {
       return error_of(ErrorKind::na, wrong_count_message(builtin, node.child_count));
     if (builtin.has(Trait::special_form)) return builtin.name() == "LET" ? let(node) : lambda(node);
     program_.uses.is_volatile |= builtin.has(Trait::volatile_result);
-    program_.uses.may_spill |= builtin.has(Trait::spills | Trait::identity);
+    program_.uses.may_spill |= builtin.has(Trait::spills) || builtin.primitive == Primitive::array_mode;
     return with_children({.kind = Kind::builtin, .builtin = &builtin}, node);
   }
 

@@ -33,7 +33,7 @@ std::string json_value(const Value& value) {
   if (value.is_boolean()) return value.boolean() ? "true" : "false";
   if (!value.is_error()) return "null";
   return R"({"error": )" + json_string(error_code(value.error().kind)) + R"(, "message": )" +
-         json_string(value.error().message) + "}";
+         json_string(value.error().message()) + "}";
 }
 
 void write_json(const Value& value, const TextSink& sink) {

@@ -365,6 +365,8 @@ std::vector<const NamedRange*> Workbook::names() const {
 }
 
 void Workbook::calculate() { parts_->calculate(); }
+const Counters& Workbook::counters() const { return parts_->cell_evaluator.evaluator().counters(); }
+
 void Workbook::invalidate() { parts_->invalidate_all(); }
 
 Value Workbook::value(Cell cell) {

@@ -16,6 +16,7 @@
 namespace sheaf {
 
 class Conventions;
+class Counters;
 class BuiltinRegistry;
 class Observer;
 
@@ -130,6 +131,8 @@ class Workbook {
   void calculate();
   // Makes every formula pending, for a profile.
   void invalidate();
+  // How often each fast path has run in this workbook so far.
+  const Counters& counters() const;
 
   // These calculate first.
   Value value(Cell cell);

@@ -59,7 +59,7 @@ class Call final : Arguments {
         result = Value(result.number(), arguments_[0].format());
       }
     } else if (result.is_error()) {
-      result = attributed(result, builtin_.name());
+      result = attributed(std::move(result), builtin_.name());
     } else {
       result.own();
     }

@@ -188,7 +188,8 @@ void Evaluator::assist(const Evaluator& main) {
   stack_floor_ = exhausted() ? UINTPTR_MAX : stack_floor();
 }
 
-void Evaluator::report_to(Evaluator& main) const {
+void Evaluator::report_to(Evaluator& main) {
+  main.counters().take(counters());
   main.state_.offline |= state_.offline;
   if (exhausted()) main.pass_limit(state_.limit_passed);
 }

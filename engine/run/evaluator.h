@@ -92,7 +92,7 @@ class Evaluator final : public Context {
   Workers* workers();  // null where work must stay on this thread
   // Makes this a worker that goes on from where `main` stands, and hands back what it met.
   void assist(const Evaluator& main);
-  void report_to(Evaluator& main) const;
+  void report_to(Evaluator& main);
 
   Registers& registers();
 

@@ -38,9 +38,7 @@ double lane(double a, double b) {
 double select(double condition, double a, double b) { return is_finite(condition) ? (condition != 0 ? a : b) : NAN; }
 
 double call_one(const Instruction& step, double a, double b) {
-  double result = NAN;
-  if (is_finite(a) && is_finite(b)) step.builtin->kernel(&result, &a, step.operand_count > 1 ? &b : nullptr, 1);
-  return result;
+  return is_finite(a) && is_finite(b) ? step.builtin->kernel(a, step.operand_count > 1 ? b : NAN, NAN) : NAN;
 }
 
 // An instruction with fewer operands has its first in the other places too.
@@ -54,8 +52,6 @@ SHEAF_SIMD void run_on_all(const Instruction& step, const double* const* in, dou
   } else if (step.kind == Instruction::Kind::select) {
     const double* c = in[step.operands[2]];
     for (int i = 0; i < count; ++i) out[i] = select(a[i], b[i], c[i]);
-  } else if (all_finite(a, count) && (a == b || all_finite(b, count))) {
-    step.builtin->kernel(out, a, step.operand_count > 1 ? b : nullptr, count);
   } else {
     for (int i = 0; i < count; ++i) out[i] = call_one(step, a[i], b[i]);
   }

@@ -47,44 +47,73 @@ struct ArrayStorage {
     return array.array().holder_.is_blank() ? array : array.array().holder_;
   }
 
-  static Value view(const Value& whole, size_t first, Size size) {
+  static Value view(const Value& whole, ptrdiff_t first, Size size) {
     const Array& source = whole.array();
     Array* array = allocate(size, 0, source.numeric_, source.format_);
-    array->data_ = static_cast<char*>(source.data_) + first * element_bytes(source);
+    array->data_ = static_cast<char*>(source.data_) + first * ptrdiff_t(element_bytes(source));
     array->holder_ = holder(whole);
+    array->may_hold_error_ = source.may_hold_error_;
     return Value::adopt(Type::array, array);
   }
 
-  static void copy(const Array& from, const Array& to, size_t first) {
-    if (to.numeric_) {
-      std::copy_n(from.numbers().data(), from.count(), static_cast<double*>(to.data_) + first);
+  static void copy(const Array& from, const Array& buffer, size_t first) {
+    if (buffer.numeric_) {
+      std::copy_n(from.numbers().data(), from.count(), numbers_of(buffer) + first);
       return;
     }
-    for (size_t i = 0; i < from.count(); ++i) new (static_cast<Value*>(to.data_) + first + i) Value(from.at(i));
+    for (size_t i = 0; i < from.count(); ++i) new (values_of(buffer) + first + i) Value(from.at(i));
   }
 
-  static Value append(const Value& head, const Array& tail, Size size) {
-    const Array& array = head.array();
-    const Array& buffer = holder(head).array();
-    const bool numeric = array.numeric_ && tail.numeric_ && array.format_ == tail.format_;
-    auto used = uint32_t(array.count());
-    // Whoever first claims the room behind an array gets it.
-    if (numeric == array.numeric_ && array.data_ == buffer.data_ && size.count() <= buffer.capacity_ &&
-        buffer.used_.compare_exchange_strong(used, uint32_t(size.count()), std::memory_order_relaxed)) {
-      copy(tail, buffer, array.count());
-      return view(head, 0, size);
-    }
-    const size_t spare = tail.count() < array.count() ? array.count() / 2 : 0;
-    Array* longer = allocate(size, size.count() + spare, numeric, numeric ? array.format_ : kAutomatic);
-    copy(array, *longer, 0);
-    copy(tail, *longer, array.count());
-    longer->used_.store(uint32_t(size.count()), std::memory_order_relaxed);
+  static double* numbers_of(const Array& buffer) { return reinterpret_cast<double*>(const_cast<Array*>(&buffer) + 1); }
+  static Value* values_of(const Array& buffer) { return reinterpret_cast<Value*>(const_cast<Array*>(&buffer) + 1); }
+
+  // Whoever first claims the room next to an array gets it. Blank if `added` cannot go there.
+  static Value extend(const Value& whole, const Array& added, bool in_front, Size size) {
+    const Array& array = whole.array();
+    const Array& buffer = holder(whole).array();
+    if (array.numeric_ && (!added.numeric_ || added.format_ != array.format_)) return {};
+    const auto first = uint32_t((static_cast<char*>(array.data_) - reinterpret_cast<char*>(numbers_of(buffer))) /
+                                element_bytes(array));
+    const auto count = uint32_t(added.count());
+    uint32_t edge = in_front ? first : first + uint32_t(array.count());
+    if (in_front ? edge < count : edge + count > buffer.capacity_) return {};
+    std::atomic<uint32_t>& claim = in_front ? buffer.unused_ : buffer.used_;
+    if (!claim.compare_exchange_strong(edge, in_front ? edge - count : edge + count, std::memory_order_relaxed))
+      return {};
+    copy(added, buffer, in_front ? edge - count : edge);
+    Value longer = view(whole, in_front ? -ptrdiff_t(count) : 0, size);
+    const_cast<Array&>(longer.array()).may_hold_error_ |= added.may_hold_error_;
+    return longer;
+  }
+
+  static Value append(const Value& first, const Value& second, Size size) {
+    const Array& head = first.array();
+    const Array& tail = second.array();
+    const bool in_front = head.count() < tail.count();
+    if (Value longer = extend(in_front ? second : first, in_front ? head : tail, in_front, size); longer.is_array())
+      return longer;
+
+    // Room is left at both ends, since a loop may add to both.
+    const bool numeric = head.numeric_ && tail.numeric_ && head.format_ == tail.format_;
+    const size_t spare = head.count() == tail.count() ? 0 : std::max(head.count(), tail.count()) / 2;
+    const Array& old = holder(in_front ? second : first).array();
+    const size_t before = in_front || old.unused_.load(std::memory_order_relaxed) > 0 ? spare : 0;
+    const size_t after = !in_front || old.used_.load(std::memory_order_relaxed) < old.capacity_ ? spare : 0;
+    Array* longer = allocate(size, before + size.count() + after, numeric, numeric ? head.format_ : kAutomatic);
+    longer->may_hold_error_ = head.may_hold_error_ || tail.may_hold_error_;
+    longer->data_ = static_cast<char*>(longer->data_) + before * element_bytes(*longer);
+    copy(head, *longer, before);
+    copy(tail, *longer, before + head.count());
+    longer->unused_.store(uint32_t(before), std::memory_order_relaxed);
+    longer->used_.store(uint32_t(before + size.count()), std::memory_order_relaxed);
     return Value::adopt(Type::array, longer);
   }
 };
 
 Array::~Array() {
-  if (!numeric_) std::destroy_n(static_cast<Value*>(data_), used_.load(std::memory_order_relaxed));
+  if (numeric_) return;
+  Value* values = ArrayStorage::values_of(*this);
+  std::destroy(values + unused_.load(std::memory_order_relaxed), values + used_.load(std::memory_order_relaxed));
 }
 
 ArrayBuilder::ArrayBuilder(Size size) : array_(ArrayStorage::allocate(size, size.count(), true, kAutomatic)) {
@@ -112,6 +141,7 @@ void ArrayBuilder::push(const Value& element) {
     }
     widen();
   }
+  array_->may_hold_error_ |= element.is_error();
   new (static_cast<Value*>(array_->data_) + count_++) Value(element);
   array_->used_.store(uint32_t(count_), std::memory_order_relaxed);
 }
@@ -158,7 +188,7 @@ Value slice(const Value& array, size_t first, Size size) {
   constexpr int64_t kCheaperToCopy = 8;
   const Array& whole = array.array();
   if (!whole.is_numeric() || size.count() > kCheaperToCopy)
-    return first == 0 && size == whole.size() ? array : ArrayStorage::view(array, first, size);
+    return first == 0 && size == whole.size() ? array : ArrayStorage::view(array, ptrdiff_t(first), size);
   NumericArray copy = ArrayStorage::numeric(size, whole.format());
   for (int64_t i = 0; i < size.count(); ++i) copy.numbers[i] = whole.numbers()[first + i];
   return std::move(copy.value);
@@ -167,7 +197,7 @@ Value slice(const Value& array, size_t first, Size size) {
 Value append(const Value& array, const Value& more, Size size) {
   if (array.array().count() == 0) return slice(more, 0, size);
   if (more.array().count() == 0) return slice(array, 0, size);
-  return ArrayStorage::append(array, more.array(), size);
+  return ArrayStorage::append(array, more, size);
 }
 
 }  // namespace sheaf

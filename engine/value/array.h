@@ -2,7 +2,7 @@
 // Elements are never arrays, ranges or lambdas.
 //
 // Arrays can share a buffer. That makes reshaping and slicing free, and lets a loop append in constant time: the
-// longer array takes up spare room behind the shorter one, which cannot see it.
+// longer array takes up spare room behind the shorter one, or in front of it, which that cannot see.
 #pragma once
 
 #include <span>
@@ -22,8 +22,16 @@ class Array : public Shared {
 
   bool is_numeric() const { return numeric_; }
   Format format() const { return format_; }  // of a numeric array
-  std::span<const double> numbers() const { return {static_cast<const double*>(data_), count()}; }  // if numeric
-  std::span<const Value> values() const { return {static_cast<const Value*>(data_), count()}; }     // if not
+  std::span<const double> numbers() const {
+    SHEAF_ASSERT(numeric_);
+    return {static_cast<const double*>(data_), count()};
+  }
+  std::span<const Value> values() const {
+    SHEAF_ASSERT(!numeric_);
+    return {static_cast<const Value*>(data_), count()};
+  }
+  // False if it surely holds none, which spares IFERROR a pass over it.
+  bool may_hold_error() const { return may_hold_error_; }
 
   Value at(size_t index) const { return numeric_ ? Value(numbers()[index], format_) : values()[index]; }
   Value at(int row, int column) const { return at(size_t(row) * columns() + column); }
@@ -37,15 +45,18 @@ class Array : public Shared {
   ~Array();
 
   bool numeric_ = true;
+  bool may_hold_error_ = false;
   Format format_;
   Size size_;
   void* data_ = nullptr;
   Value holder_;  // the array whose buffer this one shares, or blank if the buffer follows this header
   uint32_t capacity_ = 0;
+  // The elements of the buffer that some array has claimed lie from `unused_` up to `used_`.
+  mutable std::atomic<uint32_t> unused_{0};
   mutable std::atomic<uint32_t> used_{0};
 };
 
-inline const Array& Value::array() const { return *static_cast<const Array*>(shared()); }
+inline const Array& Value::array() const { return *static_cast<const Array*>(shared(Type::array)); }
 
 // Fills an array row by row. A number that is not finite becomes #NUM!, and a lambda #N/A.
 class ArrayBuilder {
@@ -93,7 +104,7 @@ NumericArray new_numeric_array(Size size, Format format = kAutomatic);
 Value slice(const Value& array, size_t first, Size size);
 
 // The elements of `array` and then those of `more`, also an array, in a new shape that holds just as many.
-// Appending again and again to the last result takes time in proportion to what is appended.
+// Adding again and again to either end of the last result takes time in proportion to what is added.
 Value append(const Value& array, const Value& more, Size size);
 
 }  // namespace sheaf

@@ -13,8 +13,11 @@
 namespace sheaf {
 namespace {
 
-Value mismatch(const Value& value, Type wanted) {
-  return value_error(fmt::format("{} is not a {}", describe(value), type_name(wanted)));
+template <Type kWanted>
+Value mismatch(const Value& value) {
+  return make_error(
+      ErrorKind::value,
+      [](const Value& given) { return fmt::format("{} is not a {}", describe(given), type_name(kWanted)); }, value);
 }
 
 // The text of all but a number.
@@ -42,7 +45,7 @@ Value to_number(const Value& value, const Conventions& conventions) {
   if (value.is_text()) {
     if (std::optional<Value> number = parse_number(value.text(), conventions)) return *number;
   }
-  return mismatch(value, Type::number);
+  return mismatch<Type::number>(value);
 }
 
 Value to_boolean(const Value& value) {
@@ -53,12 +56,12 @@ Value to_boolean(const Value& value) {
     if (equal_ignoring_case(value.text(), "TRUE")) return true;
     if (value.text().empty() || equal_ignoring_case(value.text(), "FALSE")) return false;
   }
-  return mismatch(value, Type::boolean);
+  return mismatch<Type::boolean>(value);
 }
 
 Value to_text(const Value& value, const Conventions& conventions) {
   if (value.is_text() || value.is_error()) return value;
-  return value.is_lambda() ? mismatch(value, Type::text) : Value(display_text(value, conventions));
+  return value.is_lambda() ? mismatch<Type::text>(value) : Value(display_text(value, conventions));
 }
 
 std::string display_text(const Value& value, const Conventions& conventions) {

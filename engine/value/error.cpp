@@ -7,24 +7,50 @@ namespace {
 
 constexpr std::string_view kCodes[] = {"#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A", "#ERROR!"};
 
-Value new_error(ErrorKind kind, bool attributed, Cell origin, std::string message) {
-  return Value::adopt(Type::error, new Error{{}, kind, attributed, origin, std::move(message)});
+// An error that nobody else can see is changed in place.
+Error& to_change(Value& error) {
+  if (!error.is_sole_owner()) {
+    const Error& old = error.error();
+    error = Value::adopt(
+        Type::error,
+        new Error{{}, old.kind, old.attributed, old.origin, old.culprit, old.cause, old.wording, old.subject});
+  }
+  return const_cast<Error&>(error.error());
 }
 
 }  // namespace
 
-Value make_error(ErrorKind kind, std::string_view message) { return new_error(kind, false, {}, std::string(message)); }
-
-Value attributed(const Value& error, std::string_view culprit) {
-  const Error& old = error.error();
-  if (old.attributed) return error;
-  return new_error(old.kind, true, old.origin,
-                   culprit.empty() ? old.message : std::string(culprit) + ": " + old.message);
+std::string Error::message() const {
+  std::string text = wording ? wording(subject) : cause;
+  return culprit.empty() ? text : culprit + ": " + text;
 }
 
-Value located(const Value& error, Cell cell) {
-  const Error& old = error.error();
-  return old.origin.sheet == kNoSheet ? new_error(old.kind, true, cell, old.message) : error;
+Value make_error(ErrorKind kind, std::string_view message) {
+  return Value::adopt(Type::error, new Error{.kind = kind, .cause = std::string(message)});
+}
+
+Value make_error(ErrorKind kind, Error::Wording wording, const Value& subject) {
+  return Value::adopt(Type::error, new Error{.kind = kind, .wording = wording, .subject = subject});
+}
+
+Value attributed(Value error, std::string_view culprit) {
+  if (!error.error().attributed) {
+    Error& changed = to_change(error);
+    changed.attributed = true;
+    changed.culprit = culprit;
+  }
+  error.own();
+  return error;
+}
+
+Value located(Value error, Cell cell) {
+  if (error.error().origin.sheet == kNoSheet) {
+    Error& changed = to_change(error);
+    changed.attributed = true;
+    changed.origin = cell;
+  }
+  error.own();
+  return error;
 }
 
 std::string_view error_code(ErrorKind kind) { return kCodes[size_t(kind) - 1]; }

@@ -1,5 +1,6 @@
 #include "engine/value/value.h"
 
+#include <array>
 #include <cstring>
 #include <memory>
 #include <new>
@@ -7,6 +8,7 @@
 
 #include "engine/value/array.h"
 #include "engine/value/error.h"
+#include "engine/value/unicode.h"
 
 namespace sheaf {
 
@@ -16,7 +18,27 @@ struct Text::Split {
   Value pieces;
 };
 
-Text::~Text() { delete split_.load(std::memory_order_acquire); }
+struct TextStorage {
+  // A text that is never freed, since its first reference has no owner.
+  struct Permanent {
+    Text text;
+    char byte;
+  };
+
+  template <size_t... kCode>
+  static constexpr std::array<Permanent, 1 + sizeof...(kCode)> shortest(std::index_sequence<kCode...> /*codes*/) {
+    return {{{{0, true}, 0}, {{1, true}, char(kCode)}...}};
+  }
+
+  static void destroy(const Text& text) { delete text.split_.load(std::memory_order_acquire); }
+};
+
+namespace {
+
+// The empty text, then each ASCII character. Programs that take text apart make these by the million.
+constinit const auto kShortestTexts = TextStorage::shortest(std::make_index_sequence<128>());
+
+}  // namespace
 
 const Value* Text::find_split(std::string_view delimiter, uint64_t variant) const {
   const Split* split = split_.load(std::memory_order_acquire);
@@ -24,14 +46,21 @@ const Value* Text::find_split(std::string_view delimiter, uint64_t variant) cons
 }
 
 void Text::keep_split(std::string_view delimiter, uint64_t variant, const Value& pieces) const {
-  if (split_.load(std::memory_order_relaxed)) return;
+  if (size_ <= 1 || split_.load(std::memory_order_relaxed)) return;
   auto* split = new Split{std::string(delimiter), variant, pieces};
   Split* none = nullptr;
   if (!split_.compare_exchange_strong(none, split, std::memory_order_release)) delete split;
 }
 
 Value::Value(std::string_view text) {
-  auto* shared = new (::operator new(sizeof(Text) + text.size())) Text(uint32_t(text.size()));
+  const bool ascii = is_ascii(text);
+  if (ascii && text.size() <= 1) {
+    head_ = head(Type::text);
+    payload_ = std::bit_cast<uint64_t>(&kShortestTexts[text.empty() ? 0 : 1 + text[0]].text);
+    return;
+  }
+  if (text.size() >> 30 != 0) throw std::bad_alloc();
+  auto* shared = new (::operator new(sizeof(Text) + text.size())) Text(uint32_t(text.size()), ascii);
   text.copy(reinterpret_cast<char*>(shared + 1), text.size());
   *this = adopt(Type::text, shared);
 }
@@ -71,7 +100,7 @@ void Value::release(Type type, const Shared* shared) noexcept {
   if (type == Type::error) return delete static_cast<const Error*>(shared);
   if (type == Type::lambda) return free_lambda(static_cast<const Lambda*>(shared));
   if (type == Type::text) {
-    static_cast<const Text*>(shared)->~Text();
+    TextStorage::destroy(*static_cast<const Text*>(shared));
   } else {
     static_cast<const Array*>(shared)->~Array();
   }

@@ -13,6 +13,7 @@
 #include <string_view>
 #include <utility>
 
+#include "engine/value/assert.h"
 #include "engine/value/format.h"
 #include "engine/value/range.h"
 
@@ -44,7 +45,7 @@ class Value {
   Value(Integral value) : Value(double(value)) {
     if constexpr (std::same_as<Integral, bool>) head_ = head(Type::boolean);
   }
-  Value(std::string_view text);  // valid UTF-8
+  Value(std::string_view text);  // valid UTF-8; at most one ASCII character needs no allocation
   Value(const std::string& text) : Value(std::string_view(text)) {}
   Value(const char* text) : Value(std::string_view(text)) {}
   Value(const Range& range)
@@ -78,20 +79,29 @@ class Value {
   bool is_plain_number() const { return head_ == head(Type::number); }  // a number with no format
 
   // Each of these needs the value to have that type.
-  double number() const { return std::bit_cast<double>(payload_); }
+  double number() const {
+    SHEAF_ASSERT(is_number() || is_boolean() || is_blank());
+    return std::bit_cast<double>(payload_);
+  }
   bool boolean() const { return number() != 0; }
   std::string_view text() const;
   const Text& shared_text() const;
   const Error& error() const;  // error.h
   const Array& array() const;  // array.h
-  const Lambda& lambda() const { return *static_cast<const Lambda*>(shared()); }
+  const Lambda& lambda() const { return *static_cast<const Lambda*>(shared(Type::lambda)); }
   Range range() const {
+    SHEAF_ASSERT(is_range());
     return {uint16_t(head_ >> 16), int(uint32_t(payload_)), uint16_t(head_ >> 32), int(payload_ >> 32),
             uint16_t(head_ >> 48)};
   }
 
   // Automatic for all but numbers.
   Format format() const { return is_number() ? Format::from_id(uint16_t(head_ >> 16)) : kAutomatic; }
+
+  // The type and format as one word, which compiled code compares and stores.
+  uint64_t tag() const { return head_ & ~kOwner; }
+  // Whether both are the same number, range or shared data: quicker than `identical`, and it implies that.
+  bool is_same_as(const Value& other) const { return tag() == other.tag() && payload_ == other.payload_; }
 
   // Good for as long as this value's data has an owner.
   Value borrow() const { return from_bits(head_ & ~kOwner, payload_); }
@@ -102,8 +112,9 @@ class Value {
   }
   bool is_sole_owner() const { return (head_ & kOwner) && shared()->references.load(std::memory_order_acquire) == 1; }
 
+  static constexpr uint64_t kOwner = 0x100;  // in the head of a value that is not borrowed
+
  private:
-  static constexpr uint64_t kOwner = 0x100;
   static constexpr uint64_t head(Type type, uint16_t detail = 0) { return uint64_t(type) | uint64_t(detail) << 16; }
   static Value from_bits(uint64_t head, uint64_t payload) {
     Value value;
@@ -113,6 +124,11 @@ class Value {
   }
   static void release(Type type, const Shared* shared) noexcept;
   const Shared* shared() const { return std::bit_cast<const Shared*>(payload_); }
+  const Shared* shared([[maybe_unused]] Type expected) const {
+    SHEAF_ASSERT(type() == expected);
+    SHEAF_ASSERT(shared()->references.load(std::memory_order_relaxed) > 0);  // a borrowed value has outlived its owner
+    return shared();
+  }
 
   uint64_t head_ = 0;
   uint64_t payload_ = 0;
@@ -125,6 +141,9 @@ static_assert(sizeof(Value) == 16);
 class Text : public Shared {
  public:
   std::string_view view() const { return {reinterpret_cast<const char*>(this + 1), size_}; }
+  // If so, a position in the text is a count of bytes.
+  bool is_ascii() const { return is_ascii_; }
+  bool is_sparkline() const { return is_sparkline_; }
 
   // `variant` stands for all that the pieces depend on besides the delimiter: the flags and the locale.
   const Value* find_split(std::string_view delimiter, uint64_t variant) const;
@@ -133,16 +152,20 @@ class Text : public Shared {
 
  private:
   friend class Value;
+  friend struct TextStorage;
   struct Split;
-  explicit Text(uint32_t size) : size_(size) {}
-  ~Text();
+  constexpr Text(uint32_t size, bool is_ascii) : size_(size), is_ascii_(is_ascii) {}
 
-  uint32_t size_;
+  uint32_t size_ : 30;
+  bool is_ascii_ : 1;
+  bool is_sparkline_ : 1 = false;
   mutable std::atomic<Split*> split_{nullptr};
 };
 
-inline const Text& Value::shared_text() const { return *static_cast<const Text*>(shared()); }
+inline const Text& Value::shared_text() const { return *static_cast<const Text*>(shared(Type::text)); }
 inline std::string_view Value::text() const { return shared_text().view(); }
+
+static_assert(sizeof(Text) == 16);
 
 // The same type and the same bits: numbers with their formats, errors by kind, arrays element by element.
 bool identical(const Value& a, const Value& b);

@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "engine/builtin/builtin.h"
+#include "engine/builtin/primitive.h"
 #include "engine/builtin/sequence.h"
 #include "engine/builtin/stacking.h"
 #include "functions/arguments.h"
@@ -28,7 +29,7 @@ constexpr Builtin kMath[] = {
        const Value first = start ? ***start : Value(1.0);
        return Sequence{{int(*rows), int(width)}, first.number(), step ? **step : 1, first.format()}.to_array();
      },
-     {Trait::sequence | Trait::spills}},
+     {.traits = Trait::spills, .primitive = Primitive::sequence}},
 };
 
 constexpr Builtin kGoogle[] = {
@@ -36,7 +37,7 @@ constexpr Builtin kGoogle[] = {
      "Evaluates a formula in array mode, where operators and functions of single values work on each element.",
      {"ARRAYFORMULA({1, 2} * 10)", "{10, 20}"},
      [](Raw formula) { return *formula; },
-     {Trait::identity | Trait::array_arguments}},
+     {.traits = Trait::array_arguments, .primitive = Primitive::array_mode}},
 };
 
 constexpr Builtin kUndocumented[] = {

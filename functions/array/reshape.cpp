@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/builtin/builtin.h"
+#include "engine/builtin/primitive.h"
 #include "engine/builtin/stacking.h"
 #include "engine/value/coerce.h"
 #include "functions/arguments.h"
@@ -126,7 +127,7 @@ constexpr Builtin kFunctions[] = {
      [](Context& context, const Table& table, Rest<Table> columns) {
        return choose(table, columns, Axis::columns, context.conventions());
      },
-     {Trait::spills}},
+     {.traits = Trait::spills, .primitive = Primitive::choose_columns}},
 
     {"CHOOSEROWS(array, rows...)",
      "The given rows of an array. Negative numbers count from the bottom.",
@@ -134,7 +135,7 @@ constexpr Builtin kFunctions[] = {
      [](Context& context, const Table& table, Rest<Table> rows) {
        return choose(table, rows, Axis::rows, context.conventions());
      },
-     {Trait::spills}},
+     {.traits = Trait::spills, .primitive = Primitive::choose_rows}},
 
     {"FLATTEN(ranges...)",
      "All the values in one column, row by row.",
@@ -146,13 +147,13 @@ constexpr Builtin kFunctions[] = {
      "Arrays side by side. Short ones are padded with #N/A.",
      {"HSTACK({1; 2}, {3; 4})", "{1, 3; 2, 4}"},
      [](Context& context, Rest<AnyTable> tables) { return stack(context, tables, Axis::columns); },
-     {Trait::spills}},
+     {.traits = Trait::spills, .primitive = Primitive::stack_across}},
 
     {"VSTACK(ranges...)",
      "Arrays one below another. Narrow ones are padded with #N/A.",
      {"VSTACK({1, 2}, {3, 4})", "{1, 2; 3, 4}"},
      [](Context& context, Rest<AnyTable> tables) { return stack(context, tables, Axis::rows); },
-     {Trait::spills}},
+     {.traits = Trait::spills, .primitive = Primitive::stack_down}},
 
     {"TOCOL(range, [ignore], [scan_by_column])",
      "The values in one column. Ignore 1 leaves out blanks, 2 errors and 3 both.",
@@ -160,7 +161,7 @@ constexpr Builtin kFunctions[] = {
      [](const AnyTable& table, Opt<Ignore> ignore, Opt<Single<bool>> by_column) {
        return to_line(table, ignore, by_column, Axis::rows);
      },
-     {Trait::spills}},
+     {.traits = Trait::spills, .primitive = Primitive::to_column}},
 
     {"TOROW(range, [ignore], [scan_by_column])",
      "The values in one row. Ignore 1 leaves out blanks, 2 errors and 3 both.",
@@ -168,13 +169,13 @@ constexpr Builtin kFunctions[] = {
      [](const AnyTable& table, Opt<Ignore> ignore, Opt<Single<bool>> by_column) {
        return to_line(table, ignore, by_column, Axis::columns);
      },
-     {Trait::spills}},
+     {.traits = Trait::spills, .primitive = Primitive::to_row}},
 
     {"TRANSPOSE(range)",
      "Swaps rows and columns.",
      {"TRANSPOSE({1, 2; 3, 4})", "{1, 3; 2, 4}"},
      [](const Table& table) { return transpose(table); },
-     {Trait::spills}},
+     {.traits = Trait::spills, .primitive = Primitive::transpose}},
 
     {"WRAPCOLS(range, wrap_count, [pad_with])",
      "Folds a row or column into columns of the given height.",

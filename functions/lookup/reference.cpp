@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "engine/builtin/builtin.h"
+#include "engine/builtin/primitive.h"
 #include "engine/syntax/address.h"
 #include "engine/value/coerce.h"
 #include "functions/arguments.h"
@@ -155,12 +156,14 @@ constexpr Builtin kFunctions[] = {
     {"COLUMNS(range)",
      "How many columns a range or array has.",
      {"COLUMNS(B1:D9)", "3"},
-     [](Place range) { return range->is_error() ? *range : Value(size_of(*range).columns); }},
+     [](Place range) { return range->is_error() ? *range : Value(size_of(*range).columns); },
+     {.primitive = Primitive::columns}},
 
     {"ROWS(range)",
      "How many rows a range or array has.",
      {"ROWS(B1:D9)", "9"},
-     [](Place range) { return range->is_error() ? *range : Value(size_of(*range).rows); }},
+     [](Place range) { return range->is_error() ? *range : Value(size_of(*range).rows); },
+     {.primitive = Primitive::rows}},
 
     {"FORMULATEXT(cell)",
      "A cell's formula as text.",
@@ -177,7 +180,7 @@ constexpr Builtin kFunctions[] = {
      [](Context& context, Raw source, Opt<Single<double>> row, Opt<Single<double>> column) {
        return index(context, *source, row, column);
      },
-     {Trait::array_arguments}},
+     {.traits = Trait::array_arguments, .primitive = Primitive::index}},
 
     {"INDIRECT(address, [is_a1_notation])",
      "The range that a text names.",

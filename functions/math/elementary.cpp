@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "engine/builtin/builtin.h"
+#include "engine/builtin/primitive.h"
 #include "engine/value/coerce.h"
 
 namespace sheaf {
@@ -57,7 +58,7 @@ constexpr Builtin kFunctions[] = {
      "The absolute value.",
      {"ABS(-2.5)", "2.5"},
      [](double value) { return std::abs(value); },
-     {Trait::keeps_format}},
+     {.traits = Trait::keeps_format, .primitive = Primitive::absolute}},
     {"SIGN(value)",
      "-1 for a negative number, 1 for a positive one, and 0 for 0.",
      {"SIGN(-42)", "-1"},
@@ -65,7 +66,8 @@ constexpr Builtin kFunctions[] = {
     {"SQRT(value)",
      "The square root of a number that is not negative.",
      {"SQRT(81)", "9"},
-     [](double value) { return std::sqrt(value); }},
+     [](double value) { return std::sqrt(value); },
+     {.primitive = Primitive::square_root}},
     {"SQRTPI(value)",
      "The square root of a number times pi.",
      {"SQRTPI(3)", "3.069980124"},
@@ -201,7 +203,8 @@ constexpr Builtin kFunctions[] = {
        double total = 0;
        for (const double value : values) total += value * value;
        return total;
-     }},
+     },
+     {.primitive = Primitive::sum_of_squares}},
     {"SERIESSUM(x, n, m, a)",
      "The power series a1 * x^n + a2 * x^(n + m) + a3 * x^(n + 2m) and so on.",
      {"SERIESSUM(10, 0, 1, {3, 2, 1})", "123"},

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "engine/builtin/builtin.h"
+#include "engine/builtin/primitive.h"
 #include "functions/arguments.h"
 
 namespace sheaf {
@@ -15,7 +16,7 @@ constexpr Builtin kFunctions[] = {
      "A random number from 0 up to but not including 1.",
      {"RAND() < 1", "TRUE"},
      [](Context& context) { return context.random(); },
-     {Trait::volatile_result}},
+     {.traits = Trait::volatile_result, .primitive = Primitive::random}},
     {"RANDBETWEEN(low, high)",
      "A random whole number from low to high, both included.",
      {"RANDBETWEEN(2.5, 3.5)", "3"},

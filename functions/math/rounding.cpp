@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "engine/builtin/builtin.h"
+#include "engine/builtin/primitive.h"
 #include "engine/value/decimal.h"
 
 namespace sheaf {
@@ -66,7 +67,7 @@ constexpr Builtin kFunctions[] = {
      "Rounds down to a whole number.",
      {"INT(-1.5)", "-2"},
      [](double value) { return round_down(value); },
-     {Trait::keeps_format}},
+     {.traits = Trait::keeps_format, .primitive = Primitive::floor}},
     {"EVEN(value)",
      "Rounds away from zero to an even number.",
      {"EVEN(4.2)", "6"},
@@ -141,7 +142,7 @@ constexpr Builtin kFunctions[] = {
      "The remainder of a division, with the sign of the divisor.",
      {"MOD(-17, 5)", "3"},
      [](double dividend, double divisor) { return modulo(dividend, divisor); },
-     {Trait::keeps_format}},
+     {.traits = Trait::keeps_format, .primitive = Primitive::modulo}},
 };
 
 }  // namespace

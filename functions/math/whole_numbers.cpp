@@ -6,6 +6,7 @@
 #include <string>
 
 #include "engine/builtin/builtin.h"
+#include "engine/builtin/primitive.h"
 #include "engine/value/coerce.h"
 #include "functions/arguments.h"
 
@@ -100,11 +101,13 @@ constexpr Builtin kFunctions[] = {
     {"ISEVEN(value)",
      "Whether a number's whole part is even.",
      {"ISEVEN(6.5)", "TRUE"},
-     [](Passed<kSpeltNumber> value) { return !is_odd(value); }},
+     [](Passed<kSpeltNumber> value) { return !is_odd(value); },
+     {.primitive = Primitive::is_even}},
     {"ISODD(value)",
      "Whether a number's whole part is odd.",
      {"ISODD(-7)", "TRUE"},
-     [](Passed<kSpeltNumber> value) { return is_odd(value); }},
+     [](Passed<kSpeltNumber> value) { return is_odd(value); },
+     {.primitive = Primitive::is_odd}},
     {"GCD(values...)",
      "The greatest common divisor.",
      {"GCD(42, 28)", "14"},

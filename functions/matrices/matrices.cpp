@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "engine/builtin/builtin.h"
+#include "engine/builtin/primitive.h"
 #include "functions/arguments.h"
 #include "functions/matrices/linear_algebra.h"
 #include "functions/statistics/samples.h"
@@ -80,7 +81,7 @@ constexpr Builtin kFunctions[] = {
      "The product of two matrices.",
      {"MMULT({1, 2; 3, 4}, {10; 1})", "{12; 34}"},
      [](Context& context, const Table& left, const Table& right) { return matrix_product(context, left, right); },
-     {Trait::spills}},
+     {.traits = Trait::spills, .primitive = Primitive::matrix_product}},
     {"MDETERM(square_matrix)",
      "The determinant of a matrix.",
      {"MDETERM({4, 1; 2, 3})", "10"},
@@ -103,7 +104,7 @@ constexpr Builtin kFunctions[] = {
      "The sum of the products of corresponding elements.",
      {"SUMPRODUCT({2, 3}, {10, 100})", "320"},
      [](Rest<Table> tables) { return sum_of_products(tables); },
-     {Trait::array_arguments}},
+     {.traits = Trait::array_arguments, .primitive = Primitive::sum_of_products}},
 };
 
 constexpr Builtin kMathFunctions[] = {

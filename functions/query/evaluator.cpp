@@ -194,7 +194,7 @@ std::optional<Fault> Evaluator::check() const {
     } else if (op == Op::matches) {
       const Expression& pattern = query_.expressions[expression.operands[1]];
       const Value trial = matches_whole_regex(context_, "", pattern.op == Op::literal ? pattern.text : "");
-      if (trial.is_error()) return Fault{pattern.offset, trial.error().message};
+      if (trial.is_error()) return Fault{pattern.offset, trial.error().message()};
     }
     types.push_back(op <= Op::literal ? type : result_type(op, type));
   }

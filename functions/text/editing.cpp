@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "engine/builtin/builtin.h"
+#include "engine/builtin/primitive.h"
 #include "engine/value/characters.h"
 #include "engine/value/unicode.h"
 #include "functions/text/growth.h"
@@ -115,7 +116,8 @@ constexpr Builtin kFunctions[] = {
     {"EXACT(text1, text2)",
      "Whether two texts are the same, case included.",
      {R"(EXACT("Tea", "tea"))", "FALSE"},
-     [](std::string_view a, std::string_view b) { return a == b; }},
+     [](std::string_view a, std::string_view b) { return a == b; },
+     {.primitive = Primitive::exact}},
     {"T(value)",
      "The value if it is text, and otherwise empty text.",
      {R"(T("a") & T(1))", "a"},
@@ -129,7 +131,7 @@ constexpr Builtin kFunctions[] = {
        if (text.empty()) return value_error("the text is empty");
        return uint32_t(take_first(text).code);
      },
-     {.aliases = "UNICODE"}},
+     {.aliases = "UNICODE", .primitive = Primitive::character_code}},
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "engine/builtin/builtin.h"
+#include "engine/builtin/primitive.h"
 #include "engine/value/characters.h"
 #include "engine/value/locale/conventions.h"
 #include "engine/value/locale/typed_input.h"
@@ -117,7 +118,7 @@ constexpr Builtin kFunctions[] = {
          return slice(*pieces, 0, pieces->array().size());
        return split_and_keep(text->shared_text(), how, variant, context.conventions());
      },
-     {Trait::spills | Trait::stacks_rows}},
+     {.traits = Trait::spills | Trait::stacks_rows, .primitive = Primitive::split}},
 };
 
 }  // namespace

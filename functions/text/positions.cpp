@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "engine/builtin/builtin.h"
+#include "engine/builtin/primitive.h"
 #include "engine/value/characters.h"
 #include "engine/value/unicode.h"
 #include "functions/arguments.h"
@@ -89,7 +90,11 @@ constexpr auto kFind =
 };
 
 constexpr Builtin kFunctions[] = {
-    {"LEN(text)", "The number of characters in a text.", {R"(LEN("sheaf"))", "5"}, kLength<InCharacters>},
+    {"LEN(text)",
+     "The number of characters in a text.",
+     {R"(LEN("sheaf"))", "5"},
+     kLength<InCharacters>,
+     {.primitive = Primitive::length}},
     {"LENB(text)",
      "The length of a text, with each character beyond Latin-1 counted as two bytes.",
      {R"(LENB("a東京"))", "5"},
@@ -97,7 +102,8 @@ constexpr Builtin kFunctions[] = {
     {"LEFT(text, [count])",
      "The first characters of a text: one, unless a count is given.",
      {R"(LEFT("sheaf", 3))", "she"},
-     kLeft<InCharacters>},
+     kLeft<InCharacters>,
+     {.primitive = Primitive::left}},
     {"LEFTB(text, [bytes])",
      "The start of a text, measured as by LENB.",
      {R"(LEFTB("東京都", 4))", "東京"},
@@ -105,7 +111,8 @@ constexpr Builtin kFunctions[] = {
     {"RIGHT(text, [count])",
      "The last characters of a text: one, unless a count is given.",
      {R"(RIGHT("sheaf", 2))", "af"},
-     kRight<InCharacters>},
+     kRight<InCharacters>,
+     {.primitive = Primitive::right}},
     {"RIGHTB(text, [bytes])",
      "The end of a text, measured as by LENB.",
      {R"(RIGHTB("東京都", 2))", "都"},
@@ -113,7 +120,8 @@ constexpr Builtin kFunctions[] = {
     {"MID(text, start, count)",
      "A number of characters from a position on, which counts from 1.",
      {R"(MID("sheaf", 2, 2))", "he"},
-     kMid<InCharacters>},
+     kMid<InCharacters>,
+     {.primitive = Primitive::middle}},
     {"MIDB(text, start, bytes)",
      "The part of a text that starts at a character and is as long as LENB measures.",
      {R"(MIDB("東京都", 2, 2))", "京"},

@@ -79,7 +79,7 @@ void require_sound(const Value& value) {
   require(!value.is_range() && !value.is_lambda(), "a result is no range or lambda");
   if (value.is_number()) require(std::isfinite(value.number()), "numbers are finite");
   if (value.is_text()) require(is_utf8(value.text()), "text is UTF-8", value.text());
-  if (value.is_error()) require(is_utf8(value.error().message), "messages are UTF-8", value.error().message);
+  if (value.is_error()) require(is_utf8(value.error().message()), "messages are UTF-8", value.error().message());
   for (size_t i = 0; value.is_array() && i < std::min(value.array().count(), kElementsChecked); ++i) {
     require(!value.array().at(i).is_array(), "arrays do not nest");
     require_sound(value.array().at(i));

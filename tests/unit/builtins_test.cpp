@@ -87,7 +87,7 @@ Words usual_arguments(const Builtin& builtin) {
 bool is_sound(const Value& value) {
   if (value.is_number()) return std::isfinite(value.number());
   if (value.is_text()) return is_utf8(value.text());
-  if (value.is_error()) return is_utf8(value.error().message);
+  if (value.is_error()) return is_utf8(value.error().message());
   if (!value.is_array()) return value.is_blank() || value.is_boolean();
   for (size_t i = 0; i < value.array().count(); ++i) {
     if (!is_sound(value.array().borrow(i))) return false;

@@ -95,7 +95,7 @@ void check_same(const Value& a, const Value& b) {
   for (size_t i = 0; i < a.array().count(); ++i) {
     const Value x = a.array().at(i);
     const Value y = b.array().at(i);
-    if (identical(x, y) && (!x.is_error() || x.error().message == y.error().message)) continue;
+    if (identical(x, y) && (!x.is_error() || x.error().message() == y.error().message())) continue;
     FAIL(cell_name(int(i / a.array().columns()), int(i % a.array().columns())), ": ", describe(x), " and ",
          describe(y));
   }

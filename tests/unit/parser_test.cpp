@@ -159,7 +159,7 @@ TEST_CASE("faults name their place and cause") {
   CHECK(fault("F(5,-1)", {.decimal_comma = true}).starts_with("3: "));
   const FormulaPtr spoilt = parse_or_spoil("@A1");
   CHECK(spoilt->source == "@A1");
-  CHECK(spoilt->literals.at(spoilt->root().payload).error().message == spoilt->fault);
+  CHECK(spoilt->literals.at(spoilt->root().payload).error().message() == spoilt->fault);
 }
 
 TEST_CASE("limits") {

@@ -83,7 +83,7 @@ std::string with_answer_spelt_out(std::string statements, const Value& answer, c
 }
 
 Value carried_over(const Value& answer, const Workbook& from, const Workbook& to) {
-  if (answer.is_error()) return attributed(make_error(answer.error().kind, answer.error().message));
+  if (answer.is_error()) return attributed(make_error(answer.error().kind, answer.error().message()));
   if (answer.is_number() && answer.format().index() >= Format::kFirstCustomIndex) {
     return {answer.number(), to.conventions().format_for(from.conventions().pattern_text(answer.format()))};
   }

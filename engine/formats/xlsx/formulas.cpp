@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "engine/builtin/builtin.h"
+#include "engine/builtin/primitive.h"
 #include "engine/builtin/registry.h"
 #include "engine/formats/literal.h"
 #include "engine/formats/scan.h"
@@ -84,7 +85,7 @@ bool feels_array_mode(const Formula& formula, const SyntaxNode& node, bool is_wa
   for (size_t i = 0; i < node.child_count; ++i)
     gives_single = gives_single && (passing(i) == Passing::scalar || passing(i) == Passing::numbers);
   if (is_wanted_single && !gives_single && &node != &formula.root()) return true;
-  if (builtin->has(Trait::array_arguments) || builtin->has(Trait::identity)) return false;
+  if (builtin->has(Trait::array_arguments) || builtin->primitive == Primitive::array_mode) return false;
   return any_child([&](size_t i) { return passing(i) == Passing::scalar || passing(i) == Passing::lazy; });
 }
 
@@ -199,7 +200,7 @@ class Exporter {
     const string_view name = formula_.text(node.name);
     if (name.find('.') != kNone || builtin->name() == "ISFORMULA")
       edits_.emplace_back(Span{node.name.begin, node.name.begin}, "_xlfn.");
-    if (!builtin->has(Trait::identity) || node.child_count != 1 || role_ != Role::cell) return;
+    if (builtin->primitive != Primitive::array_mode || node.child_count != 1 || role_ != Role::cell) return;
     result_.is_array = true;
     const SyntaxNode& inner = formula_.child(node, 0);
     if (&node != &formula_.root()) return void(edits_.emplace_back(node.name, ""));

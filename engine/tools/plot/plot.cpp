@@ -270,7 +270,7 @@ class ChartMaker {
 
 Chart make_chart(const Value& data, const ChartOptions& options, const Conventions& conventions) {
   if (data.is_error()) {
-    throw ChartError(fmt::format("cannot plot {}: {}", error_code(data.error().kind), data.error().message));
+    throw ChartError(fmt::format("cannot plot {}: {}", error_code(data.error().kind), data.error().message()));
   }
   const Value array = data.is_array() ? data : array_of({1, 1}, std::span(&data, 1));
   return ChartMaker(array.array(), options, conventions).make();

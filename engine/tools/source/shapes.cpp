@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "engine/builtin/builtin.h"
+#include "engine/builtin/primitive.h"
 #include "engine/syntax/printer.h"
 #include "engine/tools/debug/preview.h"
 #include "engine/value/unicode.h"
@@ -181,7 +182,7 @@ class ShapeChecker::Walk {
       for (size_t i = 0; i + 2 < node.child_count; i += 2) assign(child(node, i), visit(child(node, i + 1), mode));
       return visit(child(node, node.child_count - 1), mode);
     }
-    if (builtin.has(Trait::identity)) return visit(child(node, 0), {true});
+    if (builtin.primitive == Primitive::array_mode) return visit(child(node, 0), {true});
 
     Shape result;
     std::vector<Shape> arguments;
@@ -199,9 +200,9 @@ class ShapeChecker::Walk {
       // One element tells whether FILTER or SPLIT has failed.
       if (shape.kind == Kind::array && !inner.array && is_one_of(builtin.name(), "ISERR", "ISERROR", "ISNA")) continue;
       if (passing == Passing::scalar && spreads(argument, shape, builtin.name(), inner)) result.kind = Kind::array;
-      const bool is_branch = passing == Passing::lazy && builtin.has(Trait::branch);
+      const bool is_branch = passing == Passing::lazy && builtin.primitive == Primitive::branch;
       if (is_branch || is_tested) result.kind = std::max(result.kind, shape.kind);
-      const bool is_condition = builtin.has(Trait::branch) && !is_branch;
+      const bool is_condition = builtin.primitive == Primitive::branch && !is_branch;
       if (passes_text_on(builtin.name()) && !is_condition && !result.has_source()) result.source = shape.source;
     }
     if (builtin.name() == "SPLIT" && arguments[0].has_source() &&

@@ -180,7 +180,7 @@ std::string junit_xml(std::span<const TestSuite> suites) {
 std::string explain_error(const Workbook& workbook, const Value& error, Cell here) {
   const Error& fault = error.error();
   std::string text(error_code(fault.kind));
-  if (!fault.message.empty()) text += " " + fault.message;
+  if (!fault.message().empty()) text += " " + fault.message();
   if (fault.origin.sheet != kNoSheet && fault.origin != here) {
     text += fmt::format(" (from {})", workbook.address(Range::of(fault.origin)));
   }
