@@ -3,8 +3,8 @@
 
 #include <limits>
 
+#include "engine/builtin/index_demand.h"
 #include "engine/builtin/parameters.h"
-#include "functions/index_demand.h"
 
 namespace sheaf {
 

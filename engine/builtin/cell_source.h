@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "engine/value/value.h"
 
@@ -42,6 +43,9 @@ class CellSource {
   virtual bool is_finished(const Range& range) const = 0;
   // Changes when a calculated cell in the range's columns may have.
   virtual uint64_t stamp(const Range& range) const = 0;
+  // Adds the rows, counted from `top`, in which its column may have changed since it had that stamp. False if they are
+  // many, or no longer known.
+  virtual bool add_changed_rows(Cell top, uint64_t stamp, std::vector<int>& rows) const = 0;
 
   // For a range that the formula's text does not show: what INDIRECT and OFFSET return.
   virtual void depend_on(const Range& range, Context& context) = 0;

@@ -36,6 +36,10 @@ class Table {
   bool is_range() const { return source_.is_range(); }
   // A value given directly, which SUM and its like coerce, unlike the elements of a range or an array.
   bool is_single_value() const { return !source_.is_range() && !source_.is_array(); }
+  // The whole of what it views, of which it may be a part that starts at `offset`.
+  const Value& source() const { return source_; }
+  Size offset() const { return {top_, left_}; }
+  const CellSource& cells() const { return *cells_; }
   Range range() const { return Range::of(source_.range().at(top_, left_), size_); }  // if is_range
 
   Value at(int row, int column) const {
@@ -92,8 +96,6 @@ class Table {
   }
 
  private:
-  friend class TableCache;
-
   Value source_;
   const CellSource* cells_;
   Size size_;

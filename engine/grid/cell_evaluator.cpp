@@ -281,6 +281,11 @@ uint64_t CellEvaluator::stamp(const Range& range) const {
   return range.columns() == kMaxColumns ? grid_.sheets[range.sheet].stamp : summaries_.of(range).stamp;
 }
 
+bool CellEvaluator::add_changed_rows(Cell top, uint64_t stamp, std::vector<int>& rows) const {
+  const SheetColumn* column = grid_.find_column(top.sheet, top.column);
+  return !column || column->add_changed_rows(top.row, stamp, rows);
+}
+
 void CellEvaluator::depend_on(const Range& range, Context& context) {
   constexpr size_t kKeptApart = 8;
   Evaluator::of(context).note_use_of_own_cell();

@@ -31,6 +31,7 @@ class CellEvaluator final : public CellSource {
   Size filled_size(const Range& range) const override { return summaries_.of(range).filled; }
   bool is_finished(const Range& range) const override;
   uint64_t stamp(const Range& range) const override;
+  bool add_changed_rows(Cell top, uint64_t stamp, std::vector<int>& rows) const override;
   void depend_on(const Range& range, Context& context) override;
   Value find_range(std::string_view text, Context& context) override;
   std::optional<std::string> formula_text(Cell cell) const override;

@@ -1,11 +1,27 @@
 #include "engine/grid/grid.h"
 
 namespace sheaf {
+namespace {
+
+constexpr size_t kChangesKept = 256;
+constexpr size_t kMostChangedRows = 4096;
+
+}  // namespace
 
 std::pair<std::optional<Format>, int> SheetColumn::format_at(int row) const {
   const auto next = formats.upper_bound(row);
   return {next == formats.begin() ? std::nullopt : std::prev(next)->second,
           next == formats.end() ? kMaxRows - 1 : next->first - 1};
+}
+
+bool SheetColumn::add_changed_rows(int top, uint64_t since, std::vector<int>& rows) const {
+  if (stamp - since > changes.size()) return false;
+  for (; since < stamp; ++since) {
+    const Rows changed = changes[since % kChangesKept];
+    if (rows.size() + changed.count() > kMostChangedRows) return false;
+    for (int row = std::max(top, changed.first); row <= changed.last; ++row) rows.push_back(row - top);
+  }
+  return true;
 }
 
 SheetColumn& Grid::add_column(int sheet, int index) {
@@ -69,7 +85,11 @@ void Grid::clear_values(const Range& range) {
 }
 
 void Grid::touch(const Range& range) {
-  for (int index = range.left; index <= range.right; ++index) ++column(range.sheet, index).stamp;
+  for (int index = range.left; index <= range.right; ++index) {
+    SheetColumn& target = column(range.sheet, index);
+    if (target.changes.size() < kChangesKept) target.changes.emplace_back();
+    target.changes[target.stamp++ % kChangesKept] = {range.top, range.bottom};
+  }
   sheets[range.sheet].stamp += range.columns();
 }
 
@@ -178,7 +198,7 @@ void Grid::set_format(const Range& range, Format format) {
 std::optional<Rows> Grid::mark_pending(Run& run, Rows rows) {
   const std::optional<Rows> marked = run.pending->insert(rows);
   if (marked) {
-    touch(run.cells);
+    touch({run.cells.sheet, marked->first, run.cells.left, marked->last, run.cells.left});
     pending.add(run);
   }
   return marked;

@@ -12,6 +12,8 @@ namespace sheaf {
 struct SheetColumn {
   // The format set on a row, and the last row that surely has the same.
   std::pair<std::optional<Format>, int> format_at(int row) const;
+  // As CellSource::add_changed_rows.
+  bool add_changed_rows(int top, uint64_t since, std::vector<int>& rows) const;
 
   Column values;
   RowSet pending;
@@ -19,6 +21,7 @@ struct SheetColumn {
   std::map<int, Run> runs;  // by their first row
   std::map<int, std::optional<Format>> formats;  // each holds from its row to the next
   uint64_t stamp = 0;                            // counts changes to cells that were calculated
+  std::vector<Rows> changes;                     // the latest of those, in a ring
 };
 
 struct Sheet {

@@ -80,6 +80,7 @@ Evaluator::Outcome Evaluator::evaluate(const Code& code, const Site& site) {
   if (value.is_range() && site.want == Want::values) value = dereference(std::move(value));
   if (value.is_lambda()) value = failure(ErrorKind::na, "a LAMBDA must be called, as in LAMBDA(x, x + 1)(2)");
   if (value.is_array() && value.array().count() <= 1) value = to_scalar(value);
+  if (value.is_array() && value.array().is_deferred()) value.array().expand();  // while its cells are as they were
   if (exhausted()) value = limit_error();
   value.own();
   outcome.offline = state_.offline;

@@ -42,6 +42,15 @@ struct ArrayStorage {
     return {Value::adopt(Type::array, array), static_cast<double*>(array->data_)};
   }
 
+  static Value deferred(Size size, std::unique_ptr<Recipe> recipe) {
+    Array* array = allocate(size, 1, false, kAutomatic);
+    new (array->data_) std::unique_ptr<Recipe>(std::move(recipe));
+    array->capacity_ = 0;
+    array->may_hold_error_ = array->has_recipe_ = true;
+    array->is_deferred_.store(true, std::memory_order_relaxed);
+    return Value::adopt(Type::array, array);
+  }
+
   static size_t element_bytes(const Array& array) { return array.numeric_ ? sizeof(double) : sizeof(Value); }
   static const Value& holder(const Value& array) {
     return array.array().holder_.is_blank() ? array : array.array().holder_;
@@ -89,6 +98,8 @@ struct ArrayStorage {
   static Value append(const Value& first, const Value& second, Size size) {
     const Array& head = first.array();
     const Array& tail = second.array();
+    if (head.is_deferred()) head.expand();
+    if (tail.is_deferred()) tail.expand();
     const bool in_front = head.count() < tail.count();
     if (Value longer = extend(in_front ? second : first, in_front ? head : tail, in_front, size); longer.is_array())
       return longer;
@@ -110,7 +121,22 @@ struct ArrayStorage {
   }
 };
 
+// The array becomes a view of what its recipe makes.
+void Array::expand() const {
+  const std::lock_guard lock(recipe().expanding_);
+  if (!is_deferred()) return;
+  const Value made = recipe().expand();
+  SHEAF_ASSERT(made.array().size() == size_);
+  auto& self = const_cast<Array&>(*this);
+  self.numeric_ = made.array().is_numeric();
+  self.format_ = made.array().format_;
+  self.data_ = made.array().data_;
+  self.holder_ = ArrayStorage::holder(made);
+  self.is_deferred_.store(false, std::memory_order_release);
+}
+
 Array::~Array() {
+  if (has_recipe_) std::destroy_at(reinterpret_cast<std::unique_ptr<Recipe>*>(this + 1));
   if (numeric_) return;
   Value* values = ArrayStorage::values_of(*this);
   std::destroy(values + unused_.load(std::memory_order_relaxed), values + used_.load(std::memory_order_relaxed));
@@ -128,7 +154,7 @@ void ArrayBuilder::widen() {
   result_ = Value::adopt(Type::array, wide);
 }
 
-void ArrayBuilder::push(const Value& element) {
+void ArrayBuilder::push_other(const Value& element) {
   if (element.is_number() && !std::isfinite(element.number()))
     return push(num_error("the result is not a finite number"));
   if (element.is_lambda()) return push(attributed(na_error("an array cannot hold a lambda")));
@@ -183,6 +209,10 @@ Value array_of(Size size, std::span<const Value> values) {
 }
 
 NumericArray new_numeric_array(Size size, Format format) { return ArrayStorage::numeric(size, format); }
+
+Value deferred_array(Size size, std::unique_ptr<Recipe> recipe) {
+  return ArrayStorage::deferred(size, std::move(recipe));
+}
 
 Value slice(const Value& array, size_t first, Size size) {
   constexpr int64_t kCheaperToCopy = 8;

@@ -2,12 +2,12 @@
 #include <fmt/core.h>
 
 #include "engine/builtin/builtin.h"
+#include "engine/builtin/cell_reader.h"
 #include "engine/value/coerce.h"
+#include "engine/value/key_set.h"
 #include "functions/arguments.h"
 #include "functions/array/lines.h"
 #include "functions/array/row_order.h"
-#include "functions/lookup/cell_reader.h"
-#include "functions/lookup/key_set.h"
 
 namespace sheaf {
 namespace {

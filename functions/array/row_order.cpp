@@ -2,10 +2,10 @@
 
 #include <numeric>
 
+#include "engine/builtin/cell_reader.h"
 #include "engine/value/decimal.h"
+#include "engine/value/key_set.h"
 #include "engine/value/unicode.h"
-#include "functions/lookup/cell_reader.h"
-#include "functions/lookup/key_set.h"
 
 namespace sheaf {
 namespace {

@@ -1,8 +1,8 @@
 // Counts and aggregates of the cells that meet criteria.
 #include "engine/builtin/builtin.h"
+#include "engine/value/key_set.h"
 #include "functions/arguments.h"
 #include "functions/criteria/selection.h"
-#include "functions/lookup/key_set.h"
 #include "functions/prefix.h"
 
 namespace sheaf {

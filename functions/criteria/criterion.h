@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "engine/value/decimal.h"
+#include "engine/value/key_set.h"
 #include "engine/value/value.h"
-#include "functions/lookup/key_set.h"
 #include "functions/text/wildcard.h"
 
 namespace sheaf {

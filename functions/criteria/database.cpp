@@ -3,10 +3,10 @@
 
 #include "engine/builtin/builtin.h"
 #include "engine/value/coerce.h"
+#include "engine/value/key_set.h"
 #include "functions/arguments.h"
 #include "functions/criteria/criterion.h"
 #include "functions/criteria/statistic.h"
-#include "functions/lookup/key_set.h"
 
 namespace sheaf {
 namespace {

@@ -1,9 +1,9 @@
 #include "functions/criteria/selection.h"
 
+#include "engine/builtin/cell_reader.h"
+#include "engine/builtin/index_demand.h"
+#include "engine/value/key_set.h"
 #include "functions/array/row_order.h"
-#include "functions/index_demand.h"
-#include "functions/lookup/cell_reader.h"
-#include "functions/lookup/key_set.h"
 
 namespace sheaf {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <numeric>
 
+#include "engine/builtin/cell_reader.h"
+#include "engine/builtin/index_demand.h"
 #include "engine/value/coerce.h"
-#include "functions/index_demand.h"
-#include "functions/lookup/cell_reader.h"
-#include "functions/lookup/key_set.h"
+#include "engine/value/key_set.h"
 #include "functions/text/wildcard.h"
 
 namespace sheaf {

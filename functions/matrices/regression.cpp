@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "engine/builtin/builtin.h"
-#include "functions/index_demand.h"
+#include "engine/builtin/index_demand.h"
 #include "functions/matrices/linear_algebra.h"
 #include "functions/statistics/samples.h"
 

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "engine/value/key_set.h"
 #include "engine/value/value.h"
-#include "functions/lookup/key_set.h"
 
 namespace sheaf::query {
 

@@ -4,9 +4,9 @@
 #include <numeric>
 
 #include "engine/builtin/builtin.h"
+#include "engine/builtin/index_demand.h"
 #include "engine/value/decimal.h"
 #include "engine/value/locale/number_text.h"
-#include "functions/index_demand.h"
 #include "functions/statistics/distributions.h"
 #include "functions/statistics/samples.h"
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/value/key_set.h"
 #include "engine/value/unicode.h"
-#include "functions/lookup/key_set.h"
 
 namespace sheaf {
 namespace {

@@ -1,4 +1,4 @@
-#include "functions/lookup/key_set.h"
+#include "engine/value/key_set.h"
 
 #include <cstring>
 
