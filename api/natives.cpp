@@ -35,7 +35,7 @@ Natives::Natives(const std::vector<NativeFunction>& functions) : table_(standard
     builtin.thunk = Natives::call;
     builtin.state = &native;
   }
-  const BuiltinRegistry::Family family{"native", builtins_};
+  const Family family{"native", builtins_};
   if (!builtins_.empty()) table_.add({&family, 1});
 }
 

@@ -7,132 +7,131 @@ namespace sheaf {
 
 // A file of built-ins defines one of these for each family in which Sheets lists its functions. They are declared here,
 // so that a new file recompiles no other.
-using Builtins = std::span<const Builtin>;
-Builtins frequency_functions();
-Builtins loop_functions();
-Builtins matrix_functions();
-Builtins paired_sum_functions();
-Builtins regression_functions();
-Builtins reshape_functions();
-Builtins database_functions();
-Builtins calendar_functions();
-Builtins workday_functions();
-Builtins complex_functions();
-Builtins digit_functions();
-Builtins step_functions();
-Builtins filter_functions();
-Builtins annuity_functions();
-Builtins bond_functions();
-Builtins cash_flow_functions();
-Builtins depreciation_functions();
-Builtins money_market_functions();
-Builtins array_mode_functions();
-Builtins query_functions();
-Builtins service_functions();
-Builtins sparkline_functions();
-Builtins info_functions();
-Builtins binding_functions();
-Builtins logical_functions();
-Builtins choice_functions();
-Builtins lookup_functions();
-Builtins reference_functions();
-Builtins complex_math_functions();
-Builtins conditional_math_functions();
-Builtins elementary_functions();
-Builtins identity_matrix_functions();
-Builtins log_gamma_functions();
-Builtins math_totals();
-Builtins random_functions();
-Builtins rounding_functions();
-Builtins sequence_functions();
-Builtins step_math_functions();
-Builtins subtotal_functions();
-Builtins whole_number_functions();
-Builtins between_functions();
-Builtins conversion_functions();
-Builtins unit_functions();
-Builtins conditional_statistical_functions();
-Builtins continuous_distribution_functions();
-Builtins discrete_distribution_functions();
-Builtins inference_functions();
-Builtins moment_functions();
-Builtins order_functions();
-Builtins paired_functions();
-Builtins statistical_totals();
-Builtins number_text_functions();
-Builtins numeral_functions();
-Builtins regex_functions();
-Builtins text_editing_functions();
-Builtins text_joining_functions();
-Builtins text_position_functions();
-Builtins array_literal_functions();
-Builtins coin_functions();
-Builtins web_functions();
+Family frequency_functions();
+Family loop_functions();
+Family matrix_functions();
+Family paired_sum_functions();
+Family regression_functions();
+Family reshape_functions();
+Family database_functions();
+Family calendar_functions();
+Family workday_functions();
+Family complex_functions();
+Family digit_functions();
+Family step_functions();
+Family filter_functions();
+Family annuity_functions();
+Family bond_functions();
+Family cash_flow_functions();
+Family depreciation_functions();
+Family money_market_functions();
+Family array_mode_functions();
+Family query_functions();
+Family service_functions();
+Family sparkline_functions();
+Family info_functions();
+Family binding_functions();
+Family logical_functions();
+Family choice_functions();
+Family lookup_functions();
+Family reference_functions();
+Family complex_math_functions();
+Family conditional_math_functions();
+Family elementary_functions();
+Family identity_matrix_functions();
+Family log_gamma_functions();
+Family math_totals();
+Family random_functions();
+Family rounding_functions();
+Family sequence_functions();
+Family step_math_functions();
+Family subtotal_functions();
+Family whole_number_functions();
+Family between_functions();
+Family conversion_functions();
+Family unit_functions();
+Family conditional_statistical_functions();
+Family continuous_distribution_functions();
+Family discrete_distribution_functions();
+Family inference_functions();
+Family moment_functions();
+Family order_functions();
+Family paired_functions();
+Family statistical_totals();
+Family number_text_functions();
+Family numeral_functions();
+Family regex_functions();
+Family text_editing_functions();
+Family text_joining_functions();
+Family text_position_functions();
+Family array_literal_functions();
+Family coin_functions();
+Family web_functions();
 
 const BuiltinRegistry& standard_functions() {
   static const BuiltinRegistry table = [] {
-    const BuiltinRegistry::Family families[] = {
-        {"array", frequency_functions()},
-        {"array", loop_functions()},
-        {"array", matrix_functions()},
-        {"array", paired_sum_functions()},
-        {"array", regression_functions()},
-        {"array", reshape_functions()},
-        {"database", database_functions()},
-        {"date", calendar_functions()},
-        {"date", workday_functions()},
-        {"engineering", complex_functions()},
-        {"engineering", digit_functions()},
-        {"engineering", step_functions()},
-        {"filter", filter_functions()},
-        {"financial", annuity_functions()},
-        {"financial", bond_functions()},
-        {"financial", cash_flow_functions()},
-        {"financial", depreciation_functions()},
-        {"financial", money_market_functions()},
-        {"google", array_mode_functions()},
-        {"google", query_functions()},
-        {"google", service_functions()},
-        {"google", sparkline_functions()},
-        {"info", info_functions()},
-        {"logical", binding_functions()},
-        {"logical", logical_functions()},
-        {"lookup", choice_functions()},
-        {"lookup", lookup_functions()},
-        {"lookup", reference_functions()},
-        {"math", complex_math_functions()},
-        {"math", conditional_math_functions()},
-        {"math", elementary_functions()},
-        {"math", identity_matrix_functions()},
-        {"math", log_gamma_functions()},
-        {"math", math_totals()},
-        {"math", random_functions()},
-        {"math", rounding_functions()},
-        {"math", sequence_functions()},
-        {"math", step_math_functions()},
-        {"math", subtotal_functions()},
-        {"math", whole_number_functions()},
-        {"operator", between_functions()},
+    const Family families[] = {
+        frequency_functions(),
+        loop_functions(),
+        matrix_functions(),
+        paired_sum_functions(),
+        regression_functions(),
+        reshape_functions(),
+        database_functions(),
+        calendar_functions(),
+        workday_functions(),
+        complex_functions(),
+        digit_functions(),
+        step_functions(),
+        filter_functions(),
+        annuity_functions(),
+        bond_functions(),
+        cash_flow_functions(),
+        depreciation_functions(),
+        money_market_functions(),
+        array_mode_functions(),
+        query_functions(),
+        service_functions(),
+        sparkline_functions(),
+        info_functions(),
+        binding_functions(),
+        logical_functions(),
+        choice_functions(),
+        lookup_functions(),
+        reference_functions(),
+        complex_math_functions(),
+        conditional_math_functions(),
+        elementary_functions(),
+        identity_matrix_functions(),
+        log_gamma_functions(),
+        math_totals(),
+        random_functions(),
+        rounding_functions(),
+        sequence_functions(),
+        step_math_functions(),
+        subtotal_functions(),
+        whole_number_functions(),
+        between_functions(),
         {"operator", operator_builtins()},
-        {"parser", conversion_functions()},
-        {"parser", unit_functions()},
-        {"statistical", conditional_statistical_functions()},
-        {"statistical", continuous_distribution_functions()},
-        {"statistical", discrete_distribution_functions()},
-        {"statistical", inference_functions()},
-        {"statistical", moment_functions()},
-        {"statistical", order_functions()},
-        {"statistical", paired_functions()},
-        {"statistical", statistical_totals()},
-        {"text", number_text_functions()},
-        {"text", numeral_functions()},
-        {"text", regex_functions()},
-        {"text", text_editing_functions()},
-        {"text", text_joining_functions()},
-        {"text", text_position_functions()},
-        {"undocumented", array_literal_functions()},
-        {"undocumented", coin_functions()},
-        {"web", web_functions()},
+        conversion_functions(),
+        unit_functions(),
+        conditional_statistical_functions(),
+        continuous_distribution_functions(),
+        discrete_distribution_functions(),
+        inference_functions(),
+        moment_functions(),
+        order_functions(),
+        paired_functions(),
+        statistical_totals(),
+        number_text_functions(),
+        numeral_functions(),
+        regex_functions(),
+        text_editing_functions(),
+        text_joining_functions(),
+        text_position_functions(),
+        array_literal_functions(),
+        coin_functions(),
+        web_functions(),
     };
     BuiltinRegistry all;
     all.add(families);

@@ -90,25 +90,29 @@ constexpr Builtin kFunctions[] = {
      "Whether a value is an error.",
      {"ISERROR(1 / 0)", "TRUE"},
      kHasType<Type::error>,
-     {.primitive = Primitive::is_error}},
+     {.primitive = Primitive::is_error, .shape = ResultShape::error_test}},
     {"ISERR(value)",
      "Whether a value is an error other than #N/A.",
      {"ISERR(NA())", "FALSE"},
-     [](Any value) { return value->is_error() && !is_na(*value); }},
+     [](Any value) { return value->is_error() && !is_na(*value); },
+     {.shape = ResultShape::error_test}},
     {"ISNA(value)",
      "Whether a value is the error #N/A.",
      {"ISNA(NA())", "TRUE"},
-     [](Any value) { return is_na(*value); }},
+     [](Any value) { return is_na(*value); },
+     {.shape = ResultShape::error_test}},
     {"ISDATE(value)",
      "Whether a value is a number formatted as a date or time, or text that reads as one.",
      {R"(ISDATE("2026-03-01"))", "TRUE"},
-     [](Context& context, const Value& value) { return is_date(value, context.conventions()); }},
+     [](Context& context, const Value& value) { return is_date(value, context.conventions()); },
+     {Trait::only_in_sheets}},
     {"ISEMAIL(value)",
      "Whether a text has the form of an e-mail address.",
      {R"(ISEMAIL("jo@example.org"))", "TRUE"},
      [](Context& context, const Value& value) {
        return value.is_text() ? matches_whole_regex(context, value.text(), kEmailPattern) : Value(false);
-     }},
+     },
+     {Trait::only_in_sheets}},
     {"ISREF(value)",
      "Whether the argument is a reference to a cell or a range.",
      {"ISREF(B2:C3)", "TRUE"},
@@ -119,7 +123,8 @@ constexpr Builtin kFunctions[] = {
      [](Context& context, Raw cell) -> Value {
        if (!cell->is_range()) return not_a_reference(*cell);
        return context.cells().formula_text(cell->range().corner()).has_value();
-     }},
+     },
+     {Trait::xlsx_prefixed}},
     {"NA()",
      "The error #N/A, for a value that is not available.",
      {"NA()", "#N/A"},
@@ -151,11 +156,12 @@ constexpr Builtin kFunctions[] = {
      [](Context& context, Opt<Place> reference) -> Value {
        if (!reference) return context.cells().sheet_count();
        return (*reference)->is_range() ? Value(1) : not_a_reference(**reference);
-     }},
+     },
+     {Trait::xlsx_prefixed}},
 };
 
 }  // namespace
 
-std::span<const Builtin> info_functions() { return kFunctions; }
+Family info_functions() { return {"info", kFunctions}; }
 
 }  // namespace sheaf

@@ -51,12 +51,12 @@ constexpr Builtin kLogical[] = {
      "Gives names to values, for use in later values and in the last expression.",
      {"LET(x, 2, y, x + 1, x * y)", "6"},
      [](Lazy, Lazy, Rest<Lazy>) { return special_form(); },
-     {Trait::special_form}},
+     {Trait::special_form | Trait::xlsx_prefixed | Trait::paired_arguments}},
     {"LAMBDA(parameters_then_expression...)",
      "A function, to call at once or to pass to MAP and its like.",
      {"LAMBDA(x, x * 2)(4)", "8"},
      [](Rest<Lazy>) { return special_form(); },
-     {Trait::special_form}},
+     {Trait::special_form | Trait::xlsx_prefixed}},
 };
 
 constexpr Builtin kArray[] = {
@@ -64,27 +64,33 @@ constexpr Builtin kArray[] = {
      "Calls a lambda on each element of arrays of one size.",
      {"MAP({1, 2}, LAMBDA(x, x * 10))", "{10, 20}"},
      [](Context& context, const AnyTable& first, Rest<AnyTable> rest) { return map(context, first, rest); },
-     {.traits = kLoop, .primitive = Primitive::map}},
+     {.traits = kLoop | Trait::xlsx_prefixed,
+      .primitive = Primitive::map,
+      .shape = ResultShape::array,
+      .lambda_parameters = kOneForEachArray}},
     {"BYROW(array, lambda)",
      "Calls a lambda on each row.",
      {"BYROW({1, 2; 3, 4}, LAMBDA(row, SUM(row)))", "{3; 7}"},
      kByLine<true>,
-     {kLoop}},
+     {.traits = kLoop | Trait::xlsx_prefixed, .shape = ResultShape::array, .lambda_parameters = 1}},
     {"BYCOL(array, lambda)",
      "Calls a lambda on each column.",
      {"BYCOL({1, 2; 3, 4}, LAMBDA(column, SUM(column)))", "{4, 6}"},
      kByLine<false>,
-     {kLoop}},
+     {.traits = kLoop | Trait::xlsx_prefixed, .shape = ResultShape::array, .lambda_parameters = 1}},
     {"REDUCE(initial_value, array, lambda)",
      "Folds an array, row by row, into one result.",
      {"REDUCE(1, {2, 3, 4}, LAMBDA(total, x, total * x))", "24"},
      kFolding<reduce_elements>,
-     {.traits = kLoop, .primitive = Primitive::reduce}},
+     {.traits = kLoop | Trait::xlsx_prefixed,
+      .primitive = Primitive::reduce,
+      .shape = ResultShape::accumulated,
+      .lambda_parameters = 2}},
     {"SCAN(initial_value, array, lambda)",
      "Each step of folding an array, row by row.",
      {"SCAN(0, {1, 2, 3}, LAMBDA(total, x, total + x))", "{1, 3, 6}"},
      kFolding<scan_elements>,
-     {kLoop}},
+     {.traits = kLoop | Trait::xlsx_prefixed, .shape = ResultShape::array, .lambda_parameters = 2}},
     {"MAKEARRAY(rows, columns, lambda)",
      "An array of what a lambda gives for each row and column number.",
      {"MAKEARRAY(2, 2, LAMBDA(r, c, r * c))", "{1, 2; 2, 4}"},
@@ -96,12 +102,12 @@ constexpr Builtin kArray[] = {
          arguments[1] = column + 1;
        });
      },
-     {kLoop}},
+     {.traits = kLoop | Trait::xlsx_prefixed, .shape = ResultShape::array, .lambda_parameters = 2}},
 };
 
 }  // namespace
 
-std::span<const Builtin> binding_functions() { return kLogical; }
-std::span<const Builtin> loop_functions() { return kArray; }
+Family binding_functions() { return {"logical", kLogical}; }
+Family loop_functions() { return {"array", kArray}; }
 
 }  // namespace sheaf

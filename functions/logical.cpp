@@ -103,27 +103,27 @@ constexpr Builtin kLogical[] = {
        if (condition) return if_true.whole();
        return if_false ? if_false->whole() : false;
      },
-     {.primitive = Primitive::branch}},
+     {.traits = Trait::passes_text, .primitive = Primitive::branch}},
     {"IFS(condition, value...)",
      "The value after the first condition that is true.",
      {R"(IFS(1 > 2, "a", TRUE, "b"))", "b"},
      [](Rest<Lazy, Lazy> cases) { return first_true(cases); },
-     {.primitive = Primitive::first_true}},
+     {.traits = Trait::xlsx_prefixed | Trait::paired_arguments, .primitive = Primitive::first_true}},
     {"SWITCH(expression, case, values_cases_and_default...)",
      "The value after the first case that equals the expression, or else the default.",
      {R"(SWITCH(2, 1, "one", 2, "two", "many"))", "two"},
      [](const Value& subject, Lazy first_case, Rest<Lazy> rest) { return first_equal(subject, first_case, rest); },
-     {.primitive = Primitive::first_equal}},
+     {.traits = Trait::xlsx_prefixed | Trait::paired_arguments, .primitive = Primitive::first_equal}},
     {"IFERROR(value, [if_error])",
      "The value, unless it is an error.",
      {"IFERROR(1/0, 0)", "0"},
      kUnlessError<false>,
-     {.primitive = Primitive::catch_any}},
+     {.traits = Trait::passes_text, .primitive = Primitive::catch_any, .shape = ResultShape::unless_error}},
     {"IFNA(value, [if_na])",
      "The value, unless it is #N/A.",
      {"IFNA(NA(), 0)", "0"},
      kUnlessError<true>,
-     {.primitive = Primitive::catch_na}},
+     {.traits = Trait::xlsx_prefixed, .primitive = Primitive::catch_na, .shape = ResultShape::unless_error}},
     {"AND(conditions...)",
      "Whether all conditions are true.",
      {"AND(TRUE, 1 > 2)", "FALSE"},
@@ -137,7 +137,8 @@ constexpr Builtin kLogical[] = {
     {"XOR(conditions...)",
      "Whether an odd number of conditions are true.",
      {"XOR(TRUE, TRUE)", "FALSE"},
-     kConnective<odd_true>},
+     kConnective<odd_true>,
+     {Trait::xlsx_prefixed}},
     {"NOT(condition)",
      "The opposite of a condition.",
      {"NOT(1 > 2)", "TRUE"},
@@ -166,13 +167,14 @@ constexpr Builtin kOperator[] = {
         Opt<bool> includes_upper) -> Value {
        if (compare(lower, upper) > 0) return num_error("the lower bound is above the upper");
        return is_within(lower, value, includes_lower) && is_within(value, upper, includes_upper);
-     }},
+     },
+     {Trait::only_in_sheets}},
 };
 
 }  // namespace
 
-std::span<const Builtin> logical_functions() { return kLogical; }
-std::span<const Builtin> choice_functions() { return kLookup; }
-std::span<const Builtin> between_functions() { return kOperator; }
+Family logical_functions() { return {"logical", kLogical}; }
+Family choice_functions() { return {"lookup", kLookup}; }
+Family between_functions() { return {"operator", kOperator}; }
 
 }  // namespace sheaf

@@ -188,11 +188,12 @@ constexpr Builtin kFunctions[] = {
     {"SPARKLINE(data, [options])",
      "A small line, column, winloss or bar chart, as a text of block characters.",
      {"SPARKLINE({0, 2, 7, 4})", "▁▃█▅"},
-     [](Context& context, const Table& data, const Opt<Table>& options) { return sparkline(context, data, options); }},
+     [](Context& context, const Table& data, const Opt<Table>& options) { return sparkline(context, data, options); },
+     {Trait::only_in_sheets}},
 };
 
 }  // namespace
 
-std::span<const Builtin> sparkline_functions() { return kFunctions; }
+Family sparkline_functions() { return {"google", kFunctions}; }
 
 }  // namespace sheaf

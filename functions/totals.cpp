@@ -148,7 +148,7 @@ constexpr Builtin kStatistical[] = {
 
 }  // namespace
 
-std::span<const Builtin> math_totals() { return kMath; }
-std::span<const Builtin> statistical_totals() { return kStatistical; }
+Family math_totals() { return {"math", kMath}; }
+Family statistical_totals() { return {"statistical", kStatistical}; }
 
 }  // namespace sheaf

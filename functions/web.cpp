@@ -33,13 +33,12 @@ constexpr auto kOffline = [](Context& context, Parameters... /*arguments*/) {
   context.note_offline();
   return na_error("this function needs Google's servers, and sheaf works offline");
 };
-constexpr BuiltinOptions kNeedsNetwork{Trait::needs_network};
-
 constexpr Builtin kWebFunctions[] = {
     {"ENCODEURL(text)",
      "A text with %-escapes, fit to stand in a URL.",
      {R"(ENCODEURL("tea & cake"))", "tea%20%26%20cake"},
-     [](std::string_view text) { return edited_text(percent_encode(text), text); }},
+     [](std::string_view text) { return edited_text(percent_encode(text), text); },
+     {Trait::xlsx_prefixed}},
     {"HYPERLINK(url, [label])",
      "The label of a link, or its URL if it has none.",
      {R"(HYPERLINK("https://example.org", "Home"))", "Home"},
@@ -49,32 +48,33 @@ constexpr Builtin kWebFunctions[] = {
      {R"(ISURL("example.org/about"))", "TRUE"},
      [](Context& context, const Value& value) {
        return value.is_text() ? matches_whole_regex(context, value.text(), kUrlPattern) : Value(false);
-     }},
+     },
+     {Trait::only_in_sheets}},
     {"IMPORTDATA(url, [delimiter], [locale])",
      "In Sheets, the CSV or TSV data at a URL. Not available offline.",
      {R"(IMPORTDATA("https://example.org/a.csv"))", "#N/A"},
      kOffline<Required, Optional, Optional>,
-     kNeedsNetwork},
+     {Trait::needs_network | Trait::only_in_sheets}},
     {"IMPORTFEED(url, [query], [headers], [count])",
      "In Sheets, the items of an RSS or Atom feed. Not available offline.",
      {R"(IMPORTFEED("https://example.org/feed"))", "#N/A"},
      kOffline<Required, Optional, Optional, Optional>,
-     kNeedsNetwork},
+     {Trait::needs_network | Trait::only_in_sheets}},
     {"IMPORTHTML(url, query, [index], [locale])",
      "In Sheets, a table or list from a web page. Not available offline.",
      {R"(IMPORTHTML("https://example.org", "table", 1))", "#N/A"},
      kOffline<Required, Required, Optional, Optional>,
-     kNeedsNetwork},
+     {Trait::needs_network | Trait::only_in_sheets}},
     {"IMPORTRANGE(url, range)",
      "In Sheets, a range of another spreadsheet. Not available offline.",
      {R"(IMPORTRANGE("key", "A1:B2"))", "#N/A"},
      kOffline<Required, Required>,
-     kNeedsNetwork},
+     {Trait::needs_network | Trait::only_in_sheets}},
     {"IMPORTXML(url, xpath, [locale])",
      "In Sheets, the parts of a document that an XPath selects. Not available offline.",
      {R"(IMPORTXML("https://example.org", "//h1"))", "#N/A"},
      kOffline<Required, Required, Optional>,
-     kNeedsNetwork},
+     {Trait::needs_network | Trait::only_in_sheets}},
 };
 
 constexpr Builtin kServiceFunctions[] = {
@@ -82,32 +82,32 @@ constexpr Builtin kServiceFunctions[] = {
      "In Sheets, a language model's answer. Not available offline.",
      {R"(AI("Say hello"))", "#N/A"},
      kOffline<Required, Optional>,
-     kNeedsNetwork},
+     {Trait::needs_network | Trait::only_in_sheets}},
     {"DETECTLANGUAGE(text)",
      "In Sheets, the language of a text. Not available offline.",
      {R"(DETECTLANGUAGE("bonjour"))", "#N/A"},
      kOffline<Required>,
-     kNeedsNetwork},
+     {Trait::needs_network | Trait::only_in_sheets}},
     {"GOOGLEFINANCE(ticker, [attribute], [start], [end], [interval])",
      "In Sheets, prices of securities and currencies. Not available offline.",
      {R"(GOOGLEFINANCE("CURRENCY:EURUSD"))", "#N/A"},
      kOffline<Required, Optional, Optional, Optional, Optional>,
-     kNeedsNetwork},
+     {Trait::needs_network | Trait::only_in_sheets}},
     {"GOOGLETRANSLATE(text, [from], [to])",
      "In Sheets, a translation. Not available offline.",
      {R"(GOOGLETRANSLATE("bonjour", "fr", "en"))", "#N/A"},
      kOffline<Required, Optional, Optional>,
-     kNeedsNetwork},
+     {Trait::needs_network | Trait::only_in_sheets}},
     {"IMAGE(url, [mode], [height], [width])",
      "In Sheets, the picture at a URL. Not available offline.",
      {R"(IMAGE("https://example.org/a.png"))", "#N/A"},
      kOffline<Required, Optional, Optional, Optional>,
-     kNeedsNetwork},
+     {Trait::needs_network | Trait::xlsx_prefixed}},
 };
 
 }  // namespace
 
-std::span<const Builtin> web_functions() { return kWebFunctions; }
-std::span<const Builtin> service_functions() { return kServiceFunctions; }
+Family web_functions() { return {"web", kWebFunctions}; }
+Family service_functions() { return {"google", kServiceFunctions}; }
 
 }  // namespace sheaf

@@ -27,16 +27,40 @@ enum class Trait : uint32_t {
   stacks_rows = 1 << 3,      // broadcast down a column, it keeps each result's whole row, as SPLIT does
   keeps_format = 1 << 4,     // a number that it returns takes the format of the first argument
   needs_network = 1 << 5,
-  loop = 1 << 6,            // calls its last argument, a lambda, many times and does not keep it
-  special_form = 1 << 7,    // LET and LAMBDA, which the binder handles
-  only_in_sheets = 1 << 8,  // Excel lacks it, so an xlsx file wraps it as Google's export does
-  xlsx_prefixed = 1 << 9,   // an xlsx file spells it with _xlfn. in front
-  reads_clock = 1 << 10,    // volatile only from one calculation to the next
+  loop = 1 << 6,               // calls its last argument, a lambda, many times and does not keep it
+  special_form = 1 << 7,       // LET and LAMBDA, which the binder handles
+  only_in_sheets = 1 << 8,     // Excel lacks it, so an xlsx file wraps it as Google's export does
+  xlsx_prefixed = 1 << 9,      // an xlsx file spells it with _xlfn. in front
+  reads_clock = 1 << 10,       // volatile only from one calculation to the next
+  passes_text = 1 << 11,       // its result holds the text of an argument
+  subtotal = 1 << 12,          // a cell whose own formula calls it is left out of other subtotals
+  paired_arguments = 1 << 13,  // its arguments are laid out two to a line
 };
 
 constexpr Trait operator|(Trait a, Trait b) { return Trait(uint32_t(a) | uint32_t(b)); }
 
 enum class Primitive : uint8_t;  // primitive.h
+
+// Whether a result has several values, as far as the way a call is written tells. `check` reads it.
+enum class ResultShape : uint8_t {
+  single,
+  array,           // it is called for the sake of several values
+  pieces,          // an array of the pieces of its first argument, cut at the second
+  sized,           // its first two arguments are its rows and columns
+  cropped,         // the first argument, cut to the rows and columns that follow
+  indexed,         // a cell, a row or a column of the first argument
+  moved,           // a range of the first argument's size, unless the last two arguments give another
+  chosen_columns,  // a column of the first argument for each further one
+  chosen_rows,     // a row of the first argument for each further one
+  product,         // the rows of the first argument by the columns of the second
+  top_rows,        // as many rows of the first argument as the second says
+  queried,         // what the query in the second argument selects
+  accumulated,     // what its lambda gives
+  unless_error,    // the first argument, unless that is an error
+  error_test,      // one value, for which an array's first element is enough
+};
+
+inline constexpr int kOneForEachArray = -1;
 
 struct Example {
   std::string_view formula;
@@ -48,6 +72,8 @@ struct BuiltinOptions {
   Trait traits = Trait::none;
   std::string_view aliases = {};  // other names of the same function, separated by spaces
   Primitive primitive = {};
+  ResultShape shape = ResultShape::single;
+  int lambda_parameters = 0;  // how many arguments a loop passes to its lambda, or kOneForEachArray
 };
 
 namespace builtin_detail {
@@ -154,7 +180,9 @@ struct Builtin {
         example(example),
         aliases(options.aliases),
         traits(options.traits),
-        primitive(options.primitive) {
+        primitive(options.primitive),
+        shape(options.shape),
+        lambda_parameters(options.lambda_parameters) {
     using Signature = decltype(builtin_detail::signature_of(&Body::operator()));
     parameters = Signature::kParameters;
     group = Signature::kGroup;
@@ -199,6 +227,8 @@ struct Builtin {
   std::string_view aliases;
   Trait traits = Trait::none;
   Primitive primitive = {};
+  ResultShape shape = ResultShape::single;
+  int lambda_parameters = 0;
   bool kernel_gives_boolean = false;
   std::span<const Parameter> parameters;
   size_t required = 0;  // the fewest arguments
@@ -206,6 +236,12 @@ struct Builtin {
   Thunk thunk = nullptr;
   Kernel kernel = nullptr;
   const void* state = nullptr;  // for a function that a host registers at run time
+};
+
+// A table of built-ins, under the heading that Sheets lists them by.
+struct Family {
+  std::string_view name;
+  std::span<const Builtin> builtins;
 };
 
 }  // namespace sheaf

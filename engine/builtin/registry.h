@@ -9,6 +9,7 @@
 namespace sheaf {
 
 struct Builtin;
+struct Family;
 
 class BuiltinRegistry {
  public:
@@ -18,12 +19,7 @@ class BuiltinRegistry {
     const Builtin* builtin;
   };
 
-  struct Family {
-    std::string_view name;
-    std::span<const Builtin> builtins;  // must outlive the table
-  };
-
-  // Of two built-ins with one name, the later is found.
+  // Of two built-ins with one name, the later is found. The built-ins must outlive the registry.
   void add(std::span<const Family> families);
 
   const Builtin* find(std::string_view name) const;            // ignores case

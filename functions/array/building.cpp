@@ -29,7 +29,7 @@ constexpr Builtin kMath[] = {
        const Value first = start ? ***start : Value(1.0);
        return Sequence{{int(*rows), int(width)}, first.number(), step ? **step : 1, first.format()}.to_array();
      },
-     {.traits = Trait::spills, .primitive = Primitive::sequence}},
+     {.traits = Trait::spills | Trait::xlsx_prefixed, .primitive = Primitive::sequence, .shape = ResultShape::sized}},
 };
 
 constexpr Builtin kGoogle[] = {
@@ -44,7 +44,8 @@ constexpr Builtin kUndocumented[] = {
     {"SINGLE(value)",
      "One value of a range or an array, as scalar mode would choose it.",
      {"SINGLE({10, 20})", "10"},
-     [](Single<Any> value) { return **value; }},
+     [](Single<Any> value) { return **value; },
+     {Trait::xlsx_prefixed}},
     {"ARRAY_ROW(values...)",
      "Values side by side, as `,` in an array literal.",
      {"ARRAY_ROW(1, 2)", "{1, 2}"},
@@ -59,8 +60,8 @@ constexpr Builtin kUndocumented[] = {
 
 }  // namespace
 
-std::span<const Builtin> sequence_functions() { return kMath; }
-std::span<const Builtin> array_mode_functions() { return kGoogle; }
-std::span<const Builtin> array_literal_functions() { return kUndocumented; }
+Family sequence_functions() { return {"math", kMath}; }
+Family array_mode_functions() { return {"google", kGoogle}; }
+Family array_literal_functions() { return {"undocumented", kUndocumented}; }
 
 }  // namespace sheaf

@@ -115,7 +115,7 @@ constexpr Builtin kFunctions[] = {
      "The rows, or the columns, that meet every condition.",
      {"FILTER({1; 2; 3}, {1; 2; 3} <> 2)", "{1; 3}"},
      [](const Table& table, Rest<Table> conditions) { return filter(table, conditions); },
-     {Trait::array_arguments | Trait::spills}},
+     {.traits = Trait::array_arguments | Trait::spills | Trait::only_in_sheets, .shape = ResultShape::array}},
 
     {"SORT(range, [sort_column], [is_ascending...])",
      "Sorts rows by columns, each given as a number or as a range. With none given, by all from the left.",
@@ -123,7 +123,7 @@ constexpr Builtin kFunctions[] = {
      [](Context& context, const Table& table, SortKeys keys) {
        return sort(context, table, keys, table.rows(), Ties::cut);
      },
-     {Trait::array_arguments | Trait::spills}},
+     {.traits = Trait::array_arguments | Trait::spills | Trait::xlsx_prefixed, .shape = ResultShape::array}},
 
     {"SORTN(range, [n], [display_ties_mode], [sort_column], [is_ascending...])",
      "The first n rows after sorting. Mode 1 adds the rows that tie with the last, 2 drops ties, and 3 counts tied "
@@ -133,7 +133,7 @@ constexpr Builtin kFunctions[] = {
         Defaulted<Single<Checked<int64_t, kTiesMode>>> mode, SortKeys keys) {
        return sort(context, table, keys, most ? int64_t(**most) : 1, mode ? Ties(int64_t(**mode)) : Ties::cut);
      },
-     {Trait::array_arguments | Trait::spills}},
+     {.traits = Trait::array_arguments | Trait::spills | Trait::only_in_sheets, .shape = ResultShape::top_rows}},
 
     {"UNIQUE(range, [by_column], [exactly_once])",
      "The distinct rows, or columns, in order of first appearance.",
@@ -142,11 +142,11 @@ constexpr Builtin kFunctions[] = {
        return unique(context, table, by_column && **by_column ? Axis::columns : Axis::rows,
                      exactly_once && **exactly_once);
      },
-     {Trait::spills}},
+     {.traits = Trait::spills | Trait::xlsx_prefixed, .shape = ResultShape::array}},
 };
 
 }  // namespace
 
-std::span<const Builtin> filter_functions() { return kFunctions; }
+Family filter_functions() { return {"filter", kFunctions}; }
 
 }  // namespace sheaf

@@ -119,7 +119,7 @@ constexpr Builtin kFunctions[] = {
        const Size size{int(std::min<int64_t>(*rows, table.rows())), int(std::min<int64_t>(*columns, table.columns()))};
        return table.part(0, 0, size).to_array();
      },
-     {Trait::spills}},
+     {.traits = Trait::spills | Trait::only_in_sheets, .shape = ResultShape::cropped}},
 
     {"CHOOSECOLS(array, columns...)",
      "The given columns of an array. Negative numbers count from the right.",
@@ -127,7 +127,9 @@ constexpr Builtin kFunctions[] = {
      [](Context& context, const Table& table, Rest<Table> columns) {
        return choose(table, columns, Axis::columns, context.conventions());
      },
-     {.traits = Trait::spills, .primitive = Primitive::choose_columns}},
+     {.traits = Trait::spills | Trait::xlsx_prefixed,
+      .primitive = Primitive::choose_columns,
+      .shape = ResultShape::chosen_columns}},
 
     {"CHOOSEROWS(array, rows...)",
      "The given rows of an array. Negative numbers count from the bottom.",
@@ -135,25 +137,31 @@ constexpr Builtin kFunctions[] = {
      [](Context& context, const Table& table, Rest<Table> rows) {
        return choose(table, rows, Axis::rows, context.conventions());
      },
-     {.traits = Trait::spills, .primitive = Primitive::choose_rows}},
+     {.traits = Trait::spills | Trait::xlsx_prefixed,
+      .primitive = Primitive::choose_rows,
+      .shape = ResultShape::chosen_rows}},
 
     {"FLATTEN(ranges...)",
      "All the values in one column, row by row.",
      {"FLATTEN({1, 2}, 3)", "{1; 2; 3}"},
      [](Context& context, Rest<AnyTable> tables) { return flatten(context, tables); },
-     {Trait::spills}},
+     {.traits = Trait::spills | Trait::only_in_sheets, .shape = ResultShape::array}},
 
     {"HSTACK(ranges...)",
      "Arrays side by side. Short ones are padded with #N/A.",
      {"HSTACK({1; 2}, {3; 4})", "{1, 3; 2, 4}"},
      [](Context& context, Rest<AnyTable> tables) { return stack(context, tables, Axis::columns); },
-     {.traits = Trait::spills, .primitive = Primitive::stack_across}},
+     {.traits = Trait::spills | Trait::xlsx_prefixed | Trait::passes_text,
+      .primitive = Primitive::stack_across,
+      .shape = ResultShape::array}},
 
     {"VSTACK(ranges...)",
      "Arrays one below another. Narrow ones are padded with #N/A.",
      {"VSTACK({1, 2}, {3, 4})", "{1, 2; 3, 4}"},
      [](Context& context, Rest<AnyTable> tables) { return stack(context, tables, Axis::rows); },
-     {.traits = Trait::spills, .primitive = Primitive::stack_down}},
+     {.traits = Trait::spills | Trait::xlsx_prefixed | Trait::passes_text,
+      .primitive = Primitive::stack_down,
+      .shape = ResultShape::array}},
 
     {"TOCOL(range, [ignore], [scan_by_column])",
      "The values in one column. Ignore 1 leaves out blanks, 2 errors and 3 both.",
@@ -161,7 +169,9 @@ constexpr Builtin kFunctions[] = {
      [](const AnyTable& table, Opt<Ignore> ignore, Opt<Single<bool>> by_column) {
        return to_line(table, ignore, by_column, Axis::rows);
      },
-     {.traits = Trait::spills, .primitive = Primitive::to_column}},
+     {.traits = Trait::spills | Trait::xlsx_prefixed | Trait::passes_text,
+      .primitive = Primitive::to_column,
+      .shape = ResultShape::array}},
 
     {"TOROW(range, [ignore], [scan_by_column])",
      "The values in one row. Ignore 1 leaves out blanks, 2 errors and 3 both.",
@@ -169,13 +179,15 @@ constexpr Builtin kFunctions[] = {
      [](const AnyTable& table, Opt<Ignore> ignore, Opt<Single<bool>> by_column) {
        return to_line(table, ignore, by_column, Axis::columns);
      },
-     {.traits = Trait::spills, .primitive = Primitive::to_row}},
+     {.traits = Trait::spills | Trait::xlsx_prefixed | Trait::passes_text,
+      .primitive = Primitive::to_row,
+      .shape = ResultShape::array}},
 
     {"TRANSPOSE(range)",
      "Swaps rows and columns.",
      {"TRANSPOSE({1, 2; 3, 4})", "{1, 3; 2, 4}"},
      [](const Table& table) { return transpose(table); },
-     {.traits = Trait::spills, .primitive = Primitive::transpose}},
+     {.traits = Trait::spills | Trait::passes_text, .primitive = Primitive::transpose, .shape = ResultShape::array}},
 
     {"WRAPCOLS(range, wrap_count, [pad_with])",
      "Folds a row or column into columns of the given height.",
@@ -183,7 +195,7 @@ constexpr Builtin kFunctions[] = {
      [](const Table& table, Single<Natural> height, const Opt<Single<Any>>& pad_with) {
        return wrap(table, *height, pad_with, Axis::columns);
      },
-     {Trait::spills}},
+     {.traits = Trait::spills | Trait::xlsx_prefixed, .shape = ResultShape::array}},
 
     {"WRAPROWS(range, wrap_count, [pad_with])",
      "Folds a row or column into rows of the given width.",
@@ -191,11 +203,11 @@ constexpr Builtin kFunctions[] = {
      [](const Table& table, Single<Natural> width, const Opt<Single<Any>>& pad_with) {
        return wrap(table, *width, pad_with, Axis::rows);
      },
-     {Trait::spills}},
+     {.traits = Trait::spills | Trait::xlsx_prefixed, .shape = ResultShape::array}},
 };
 
 }  // namespace
 
-std::span<const Builtin> reshape_functions() { return kFunctions; }
+Family reshape_functions() { return {"array", kFunctions}; }
 
 }  // namespace sheaf

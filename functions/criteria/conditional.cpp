@@ -141,14 +141,16 @@ constexpr Builtin kMathFunctions[] = {
     {"COUNTUNIQUE(values...)",
      "How many distinct values there are. Case matters, and empty ones do not count.",
      {"COUNTUNIQUE(1, 1, {2, 3})", "3"},
-     [](Context& context, Rest<AnyTable> tables) { return count_unique(context, tables); }},
+     [](Context& context, Rest<AnyTable> tables) { return count_unique(context, tables); },
+     {Trait::only_in_sheets}},
 
     {"COUNTUNIQUEIFS(range, criteria_range, criterion...)",
      "How many distinct values meet every criterion.",
      {R"(COUNTUNIQUEIFS({"a", "a", "b"}, {1, 2, 3}, "<3"))", "1"},
      [](Context& context, const Table& values, Criteria criteria) {
        return count_unique_ifs(context, values, criteria);
-     }},
+     },
+     {Trait::only_in_sheets}},
 
     {"SUMIF(range, criterion, [sum_range])",
      "The sum of the cells that meet a criterion, or of those in their places in sum_range.",
@@ -185,14 +187,16 @@ constexpr Builtin kStatisticalFunctions[] = {
      {R"(MAXIFS(Z1:Z9, Y1:Y9, "paid"))", "0"},
      [](Context& context, const Table& values, Criteria criteria) {
        return summarize_ifs(context, values, criteria, {Fold::maximum});
-     }},
+     },
+     {Trait::xlsx_prefixed}},
 
     {"MINIFS(range, criteria_range, criterion...)",
      "The smallest of the cells whose positions meet every criterion, or 0.",
      {R"(MINIFS(Z1:Z9, Y1:Y9, "paid"))", "0"},
      [](Context& context, const Table& values, Criteria criteria) {
        return summarize_ifs(context, values, criteria, {Fold::minimum});
-     }},
+     },
+     {Trait::xlsx_prefixed}},
 
     {"PERCENTIF(range, criterion)",
      "The share that meets a criterion, of the cells that are not blank.",
@@ -208,7 +212,7 @@ constexpr Builtin kStatisticalFunctions[] = {
 
 }  // namespace
 
-std::span<const Builtin> conditional_math_functions() { return kMathFunctions; }
-std::span<const Builtin> conditional_statistical_functions() { return kStatisticalFunctions; }
+Family conditional_math_functions() { return {"math", kMathFunctions}; }
+Family conditional_statistical_functions() { return {"statistical", kStatisticalFunctions}; }
 
 }  // namespace sheaf

@@ -167,6 +167,6 @@ constexpr Builtin kFunctions[] = {
 
 }  // namespace
 
-std::span<const Builtin> database_functions() { return kFunctions; }
+Family database_functions() { return {"database", kFunctions}; }
 
 }  // namespace sheaf

@@ -56,11 +56,12 @@ constexpr Builtin kFunctions[] = {
      "A statistic of ranges, without the subtotals in them. Codes 1 to 11 are AVERAGE, COUNT, COUNTA, MAX, MIN, "
      "PRODUCT, STDEV, STDEVP, SUM, VAR and VARP.",
      {"SUBTOTAL(9, Z1:Z9)", "0"},
-     [](Context& context, Integer code, Rest<Table> tables) { return subtotal(context, code, tables); }},
+     [](Context& context, Integer code, Rest<Table> tables) { return subtotal(context, code, tables); },
+     {Trait::subtotal}},
 };
 
 }  // namespace
 
-std::span<const Builtin> subtotal_functions() { return kFunctions; }
+Family subtotal_functions() { return {"math", kFunctions}; }
 
 }  // namespace sheaf

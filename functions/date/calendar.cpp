@@ -103,7 +103,8 @@ constexpr Builtin kFunctions[] = {
        constexpr double kPerSecond[] = {1, 1e3, 1e6};
        const double per_day = kSecondsPerDay * kPerSecond[unit.value_or(1) - 1];
        return Value(kUnixEpochSerial + timestamp / per_day, kDateTimeFormat);
-     }},
+     },
+     {Trait::only_in_sheets}},
 
     {"YEAR(date)",
      "The year of a date.",
@@ -153,7 +154,8 @@ constexpr Builtin kFunctions[] = {
     {"ISOWEEKNUM(date)",
      "The week of the year by ISO 8601.",
      {R"(ISOWEEKNUM("2027-01-01"))", "53"},
-     [](Day date) { return iso_week(date); }},
+     [](Day date) { return iso_week(date); },
+     {Trait::xlsx_prefixed}},
 
     {"EDATE(start, months)",
      "The date a number of months later.",
@@ -169,7 +171,8 @@ constexpr Builtin kFunctions[] = {
     {"DAYS(end, start)",
      "The number of days between two dates.",
      {R"(DAYS("2026-03-01", "2026-02-01"))", "28"},
-     [](Day end, Day start) { return end.serial - start.serial; }},
+     [](Day end, Day start) { return end.serial - start.serial; },
+     {Trait::xlsx_prefixed}},
     {"DATEDIF(start, end, unit)",
      "Whole years (Y), months (M) or days (D) between two dates, or what is left over after whole months or years (MD, "
      "YM, YD).",
@@ -190,6 +193,6 @@ constexpr Builtin kFunctions[] = {
 
 }  // namespace
 
-std::span<const Builtin> calendar_functions() { return kFunctions; }
+Family calendar_functions() { return {"date", kFunctions}; }
 
 }  // namespace sheaf

@@ -140,6 +140,6 @@ constexpr Builtin kFunctions[] = {
 
 }  // namespace
 
-std::span<const Builtin> workday_functions() { return kFunctions; }
+Family workday_functions() { return {"date", kFunctions}; }
 
 }  // namespace sheaf

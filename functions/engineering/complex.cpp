@@ -232,7 +232,8 @@ constexpr Builtin kFunctions[] = {
        if (z.number == 0.0) return undefined_at_zero();
        if (base == 1) return div0_error("the base must not be 1");
        return complex_text(logarithm(z.number) / std::log(base.value), z.unit, context);
-     }},
+     },
+     {Trait::only_in_sheets}},
     {"IMLOG2(complex)", "The logarithm of a complex number to base 2.", {"IMLOG2(32)", "5"}, kOfNonZero<logarithm_2>},
     {"IMLOG10(complex)",
      "The logarithm of a complex number to base 10.",
@@ -243,43 +244,53 @@ constexpr Builtin kFunctions[] = {
     {"IMTAN(complex)",
      "The tangent of a complex number.",
      {R"(IMTAN("2i"))", "0.964027580075817i"},
-     kOfComplex<tangent>},
+     kOfComplex<tangent>,
+     {Trait::xlsx_prefixed}},
     {"IMCOT(complex)",
      "The cotangent of a complex number.",
      {R"(IMCOT("3i"))", "-1.00496982331369i"},
-     kOfNonZero<cotangent>},
+     kOfNonZero<cotangent>,
+     {Trait::xlsx_prefixed}},
     {"IMSEC(complex)",
      "The secant of a complex number.",
      {R"(IMSEC("2i"))", "0.26580222883408"},
-     kOfComplex<reciprocal<cosine>>},
+     kOfComplex<reciprocal<cosine>>,
+     {Trait::xlsx_prefixed}},
     {"IMCSC(complex)",
      "The cosecant of a complex number.",
      {R"(IMCSC("i"))", "-0.850918128239322i"},
-     kOfComplex<cosecant>},
+     kOfComplex<cosecant>,
+     {Trait::xlsx_prefixed}},
     {"IMSINH(complex)",
      "The hyperbolic sine of a complex number.",
      {R"(IMSINH("2i"))", "0.909297426825682i"},
-     kOfComplex<hyperbolic_sine>},
+     kOfComplex<hyperbolic_sine>,
+     {Trait::xlsx_prefixed}},
     {"IMCOSH(complex)",
      "The hyperbolic cosine of a complex number.",
      {R"(IMCOSH("2i"))", "-0.416146836547142"},
-     kOfComplex<hyperbolic_cosine>},
+     kOfComplex<hyperbolic_cosine>,
+     {Trait::xlsx_prefixed}},
     {"IMTANH(complex)",
      "The hyperbolic tangent of a complex number.",
      {R"(IMTANH("2i"))", "-2.18503986326152i"},
-     kOfComplex<hyperbolic_tangent>},
+     kOfComplex<hyperbolic_tangent>,
+     {Trait::only_in_sheets}},
     {"IMCOTH(complex)",
      "The hyperbolic cotangent of a complex number.",
      {"IMCOTH(2)", "1.03731472072755"},
-     kOfNonZero<hyperbolic_cotangent>},
+     kOfNonZero<hyperbolic_cotangent>,
+     {Trait::only_in_sheets}},
     {"IMSECH(complex)",
      "The hyperbolic secant of a complex number.",
      {"IMSECH(2)", "0.26580222883408"},
-     kOfComplex<reciprocal<hyperbolic_cosine>>},
+     kOfComplex<reciprocal<hyperbolic_cosine>>,
+     {Trait::xlsx_prefixed}},
     {"IMCSCH(complex)",
      "The hyperbolic cosecant of a complex number.",
      {"IMCSCH(2)", "0.275720564771783"},
-     kOfNonZero<hyperbolic_cosecant>},
+     kOfNonZero<hyperbolic_cosecant>,
+     {Trait::xlsx_prefixed}},
 };
 
 // Sheets lists these with the mathematical functions.
@@ -304,7 +315,7 @@ constexpr Builtin kMathFunctions[] = {
 
 }  // namespace
 
-std::span<const Builtin> complex_functions() { return kFunctions; }
-std::span<const Builtin> complex_math_functions() { return kMathFunctions; }
+Family complex_functions() { return {"engineering", kFunctions}; }
+Family complex_math_functions() { return {"math", kMathFunctions}; }
 
 }  // namespace sheaf

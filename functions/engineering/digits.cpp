@@ -120,24 +120,35 @@ constexpr Builtin kFunctions[] = {
      "From hexadecimal to octal.",
      {R"(HEX2OCT("D"))", "15"},
      kConvert<kHexadecimal, kOctal>},
-    {"BITAND(a, b)", "The bits that are set in both numbers.", {"BITAND(13, 6)", "4"}, kBitwise<std::bit_and<>>},
-    {"BITOR(a, b)", "The bits that are set in either number.", {"BITOR(13, 6)", "15"}, kBitwise<std::bit_or<>>},
+    {"BITAND(a, b)",
+     "The bits that are set in both numbers.",
+     {"BITAND(13, 6)", "4"},
+     kBitwise<std::bit_and<>>,
+     {Trait::xlsx_prefixed}},
+    {"BITOR(a, b)",
+     "The bits that are set in either number.",
+     {"BITOR(13, 6)", "15"},
+     kBitwise<std::bit_or<>>,
+     {Trait::xlsx_prefixed}},
     {"BITXOR(a, b)",
      "The bits that are set in just one of two numbers.",
      {"BITXOR(13, 6)", "11"},
-     kBitwise<std::bit_xor<>>},
+     kBitwise<std::bit_xor<>>,
+     {Trait::xlsx_prefixed}},
     {"BITLSHIFT(number, shift)",
      "Shifts bits to the left, or to the right if the shift is negative.",
      {"BITLSHIFT(13, 2)", "52"},
-     kShift<1>},
+     kShift<1>,
+     {Trait::xlsx_prefixed}},
     {"BITRSHIFT(number, shift)",
      "Shifts bits to the right, or to the left if the shift is negative.",
      {"BITRSHIFT(13, 2)", "3"},
-     kShift<-1>},
+     kShift<-1>,
+     {Trait::xlsx_prefixed}},
 };
 
 }  // namespace
 
-std::span<const Builtin> digit_functions() { return kFunctions; }
+Family digit_functions() { return {"engineering", kFunctions}; }
 
 }  // namespace sheaf

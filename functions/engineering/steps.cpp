@@ -31,7 +31,7 @@ constexpr Builtin kMathFunctions[] = {
 
 }  // namespace
 
-std::span<const Builtin> step_functions() { return kFunctions; }
-std::span<const Builtin> step_math_functions() { return kMathFunctions; }
+Family step_functions() { return {"engineering", kFunctions}; }
+Family step_math_functions() { return {"math", kMathFunctions}; }
 
 }  // namespace sheaf

@@ -162,7 +162,8 @@ constexpr Builtin kFunctions[] = {
     {"PDURATION(rate, present_value, future_value)",
      "How many periods a sum needs to grow to another.",
      {"PDURATION(10%, 100, 121)", "2"},
-     [](Positive rate, Positive present, Positive future) { return std::log(future / present) / std::log(1 + rate); }},
+     [](Positive rate, Positive present, Positive future) { return std::log(future / present) / std::log(1 + rate); },
+     {Trait::xlsx_prefixed}},
     {"RRI(number_of_periods, present_value, future_value)",
      "The rate at which a sum grows to another.",
      {"RRI(2, 100, 121)", "0.1"},
@@ -170,11 +171,12 @@ constexpr Builtin kFunctions[] = {
        if (periods == 0) return div0_error("the number of periods must not be 0");
        if (present == 0) return num_error("the present value must not be 0");
        return std::pow(future / present, 1 / periods) - 1;
-     }},
+     },
+     {Trait::xlsx_prefixed}},
 };
 
 }  // namespace
 
-std::span<const Builtin> annuity_functions() { return kFunctions; }
+Family annuity_functions() { return {"financial", kFunctions}; }
 
 }  // namespace sheaf

@@ -203,6 +203,6 @@ constexpr Builtin kFunctions[] = {
 
 }  // namespace
 
-std::span<const Builtin> bond_functions() { return kFunctions; }
+Family bond_functions() { return {"financial", kFunctions}; }
 
 }  // namespace sheaf

@@ -133,6 +133,6 @@ constexpr Builtin kFunctions[] = {
 
 }  // namespace
 
-std::span<const Builtin> cash_flow_functions() { return kFunctions; }
+Family cash_flow_functions() { return {"financial", kFunctions}; }
 
 }  // namespace sheaf

@@ -120,6 +120,6 @@ constexpr Builtin kFunctions[] = {
 
 }  // namespace
 
-std::span<const Builtin> depreciation_functions() { return kFunctions; }
+Family depreciation_functions() { return {"financial", kFunctions}; }
 
 }  // namespace sheaf

@@ -138,6 +138,6 @@ constexpr Builtin kFunctions[] = {
 
 }  // namespace
 
-std::span<const Builtin> money_market_functions() { return kFunctions; }
+Family money_market_functions() { return {"financial", kFunctions}; }
 
 }  // namespace sheaf

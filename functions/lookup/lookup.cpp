@@ -114,7 +114,8 @@ constexpr Builtin kFunctions[] = {
      {R"(XLOOKUP("b", {"a"; "b"}, {1, 2; 3, 4}))", "{3, 4}"},
      [](Context& context, const Value& key, const Table& line, const Table& results, Opt<Lazy> missing,
         MatchMode match_mode,
-        SearchMode search_mode) { return xlookup(context, key, line, results, missing, match_mode, search_mode); }},
+        SearchMode search_mode) { return xlookup(context, key, line, results, missing, match_mode, search_mode); },
+     {Trait::xlsx_prefixed}},
 
     {"XMATCH(search_key, lookup_range, [match_mode], [search_mode])",
      "A key's position. Match mode 0 is exact, 1 or else the next larger, -1 or else the next smaller, 2 with "
@@ -123,7 +124,8 @@ constexpr Builtin kFunctions[] = {
      [](Context& context, const Value& key, const Table& line, MatchMode match_mode, SearchMode search_mode) {
        const Value found = modern_search(context, line, key, match_mode, search_mode);
        return found.is_blank() ? not_found(key) : found;
-     }},
+     },
+     {Trait::xlsx_prefixed}},
 
     {"GETPIVOTDATA(value_name, cell, [field], [item...])",
      "In Sheets, a total from a pivot table. sheaf has none: QUERY with a pivot clause does the same work.",
@@ -135,6 +137,6 @@ constexpr Builtin kFunctions[] = {
 
 }  // namespace
 
-std::span<const Builtin> lookup_functions() { return kFunctions; }
+Family lookup_functions() { return {"lookup", kFunctions}; }
 
 }  // namespace sheaf

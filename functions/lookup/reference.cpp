@@ -172,7 +172,8 @@ constexpr Builtin kFunctions[] = {
        if (!cell->is_range()) return not_a_reference(*cell);
        const std::optional<std::string> text = context.cells().formula_text(cell->range().corner());
        return text ? Value(*text) : na_error("the cell holds no formula");
-     }},
+     },
+     {Trait::xlsx_prefixed}},
 
     {"INDEX(reference, [row], [column])",
      "The cell at a row and column. 0 selects all rows, or all columns.",
@@ -180,7 +181,9 @@ constexpr Builtin kFunctions[] = {
      [](Context& context, Raw source, Opt<Single<double>> row, Opt<Single<double>> column) {
        return index(context, *source, row, column);
      },
-     {.traits = Trait::array_arguments, .primitive = Primitive::index}},
+     {.traits = Trait::array_arguments | Trait::passes_text,
+      .primitive = Primitive::index,
+      .shape = ResultShape::indexed}},
 
     {"INDIRECT(address, [is_a1_notation])",
      "The range that a text names.",
@@ -194,16 +197,18 @@ constexpr Builtin kFunctions[] = {
      {"ROW(OFFSET(B2, 3, 0))", "5"},
      [](Context& context, Place base, Single<Integer> down, Single<Integer> right, Extent height, Extent width) {
        return offset(context, *base, *down, *right, height, width);
-     }},
+     },
+     {.shape = ResultShape::moved}},
 
     {"SHEET([value])",
      "The number of the sheet with that name or reference, or of the formula's own.",
      {"SHEET(B2)", "1"},
-     [](Context& context, const Opt<Place>& place) { return sheet_number(context, place); }},
+     [](Context& context, const Opt<Place>& place) { return sheet_number(context, place); },
+     {Trait::xlsx_prefixed}},
 };
 
 }  // namespace
 
-std::span<const Builtin> reference_functions() { return kFunctions; }
+Family reference_functions() { return {"lookup", kFunctions}; }
 
 }  // namespace sheaf

@@ -114,15 +114,18 @@ constexpr Builtin kFunctions[] = {
     {"CSC(angle)",
      "The cosecant of an angle in radians.",
      {"CSC(PI() / 6)", "2"},
-     [](double angle) { return reciprocal(angle, std::sin(angle)); }},
+     [](double angle) { return reciprocal(angle, std::sin(angle)); },
+     {Trait::xlsx_prefixed}},
     {"SEC(angle)",
      "The secant of an angle in radians.",
      {"SEC(2)", "-2.402997962"},
-     [](double angle) { return reciprocal(angle, std::cos(angle)); }},
+     [](double angle) { return reciprocal(angle, std::cos(angle)); },
+     {Trait::xlsx_prefixed}},
     {"COT(angle)",
      "The cotangent of an angle in radians.",
      {"COT(2)", "-0.4576575544"},
-     [](double angle) { return reciprocal(angle, std::tan(angle)); }},
+     [](double angle) { return reciprocal(angle, std::tan(angle)); },
+     {Trait::xlsx_prefixed}},
 
     {"ASIN(value)",
      "The inverse sine, in radians.",
@@ -139,7 +142,8 @@ constexpr Builtin kFunctions[] = {
     {"ACOT(value)",
      "The inverse cotangent, in radians from -pi/2 to pi/2.",
      {"ACOT(2)", "0.463647609"},
-     [](double value) { return value == 0 ? pi / 2 : std::atan(1 / value); }},
+     [](double value) { return value == 0 ? pi / 2 : std::atan(1 / value); },
+     {Trait::xlsx_prefixed}},
     {"ATAN2(x, y)",
      "The angle from the x-axis to a point, in radians.",
      {"ATAN2(-2, -2)", "-2.35619449"},
@@ -160,15 +164,18 @@ constexpr Builtin kFunctions[] = {
     {"CSCH(value)",
      "The hyperbolic cosecant.",
      {"CSCH(LN(3))", "0.75"},
-     [](double value) { return reciprocal(value, overflowing_with_exp(value, std::sinh(value))); }},
+     [](double value) { return reciprocal(value, overflowing_with_exp(value, std::sinh(value))); },
+     {Trait::xlsx_prefixed}},
     {"SECH(value)",
      "The hyperbolic secant.",
      {"SECH(LN(2))", "0.8"},
-     [](double value) { return reciprocal(value, overflowing_with_exp(value, std::cosh(value))); }},
+     [](double value) { return reciprocal(value, overflowing_with_exp(value, std::cosh(value))); },
+     {Trait::xlsx_prefixed}},
     {"COTH(value)",
      "The hyperbolic cotangent.",
      {"COTH(LN(3))", "1.25"},
-     [](double value) { return reciprocal(value, std::tanh(value)); }},
+     [](double value) { return reciprocal(value, std::tanh(value)); },
+     {Trait::xlsx_prefixed}},
 
     {"ASINH(value)",
      "The inverse hyperbolic sine.",
@@ -194,7 +201,8 @@ constexpr Builtin kFunctions[] = {
      [](double value) -> Value {
        if (std::abs(value) <= 1) return num_error("the value must be below -1 or above 1");
        return std::log((value + 1) / (value - 1)) / 2;  // loses digits for large values, just as Sheets does
-     }},
+     },
+     {Trait::xlsx_prefixed}},
 
     {"SUMSQ(values...)",
      "The sum of the squares.",
@@ -213,6 +221,6 @@ constexpr Builtin kFunctions[] = {
 
 }  // namespace
 
-std::span<const Builtin> elementary_functions() { return kFunctions; }
+Family elementary_functions() { return {"math", kFunctions}; }
 
 }  // namespace sheaf

@@ -35,7 +35,7 @@ constexpr Builtin kFunctions[] = {
        return make_array(rows ? rows->value.value : 1, columns ? columns->value.value : 1,
                          [&](int /*row*/, int /*column*/) { return context.random(); });
      },
-     {Trait::volatile_result | Trait::spills}},
+     {.traits = Trait::volatile_result | Trait::spills | Trait::xlsx_prefixed, .shape = ResultShape::sized}},
 };
 
 constexpr Builtin kUndocumentedFunctions[] = {
@@ -48,7 +48,7 @@ constexpr Builtin kUndocumentedFunctions[] = {
 
 }  // namespace
 
-std::span<const Builtin> random_functions() { return kFunctions; }
-std::span<const Builtin> coin_functions() { return kUndocumentedFunctions; }
+Family random_functions() { return {"math", kFunctions}; }
+Family coin_functions() { return {"undocumented", kUndocumentedFunctions}; }
 
 }  // namespace sheaf

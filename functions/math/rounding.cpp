@@ -147,6 +147,6 @@ constexpr Builtin kFunctions[] = {
 
 }  // namespace
 
-std::span<const Builtin> rounding_functions() { return kFunctions; }
+Family rounding_functions() { return {"math", kFunctions}; }
 
 }  // namespace sheaf

@@ -133,7 +133,8 @@ constexpr Builtin kFunctions[] = {
        const double size = std::trunc(n) + std::trunc(k);
        if (size > 1030) return num_error("n + k must be at most 1030");
        return size == 0 ? Value(1) : combinations(size - 1, std::trunc(k));
-     }},
+     },
+     {Trait::xlsx_prefixed}},
     {"MULTINOMIAL(values...)",
      "The factorial of the sum, divided by the product of the factorials.",
      {"MULTINOMIAL(1, 4, 4, 2)", "34650"},
@@ -149,15 +150,17 @@ constexpr Builtin kFunctions[] = {
      {"BASE(171, 16, 3)", "0AB"},
      [](Checked<double, kExactlyHeld> value, Radix base, Opt<Checked<int64_t, kLength>> min_length) {
        return digits_of(int64_t(value.value), base, min_length.value_or(0));
-     }},
+     },
+     {Trait::xlsx_prefixed}},
     {"DECIMAL(value, base)",
      "The number that a text spells in a base from 2 to 36.",
      {R"(DECIMAL("AB", 16))", "171"},
-     [](std::string_view value, Radix base) { return number_of(value, base); }},
+     [](std::string_view value, Radix base) { return number_of(value, base); },
+     {Trait::xlsx_prefixed}},
 };
 
 }  // namespace
 
-std::span<const Builtin> whole_number_functions() { return kFunctions; }
+Family whole_number_functions() { return {"math", kFunctions}; }
 
 }  // namespace sheaf

@@ -81,7 +81,7 @@ constexpr Builtin kFunctions[] = {
      "The product of two matrices.",
      {"MMULT({1, 2; 3, 4}, {10; 1})", "{12; 34}"},
      [](Context& context, const Table& left, const Table& right) { return matrix_product(context, left, right); },
-     {.traits = Trait::spills, .primitive = Primitive::matrix_product}},
+     {.traits = Trait::spills, .primitive = Primitive::matrix_product, .shape = ResultShape::product}},
     {"MDETERM(square_matrix)",
      "The determinant of a matrix.",
      {"MDETERM({4, 1; 2, 3})", "10"},
@@ -99,7 +99,7 @@ constexpr Builtin kFunctions[] = {
        const auto elements = inverse(context, matrix.array().numbers(), table.rows());
        return elements ? array_of(table.size(), *elements) : num_error("the matrix has no inverse");
      },
-     {Trait::spills}},
+     {.traits = Trait::spills, .shape = ResultShape::array}},
     {"SUMPRODUCT(arrays...)",
      "The sum of the products of corresponding elements.",
      {"SUMPRODUCT({2, 3}, {10, 100})", "320"},
@@ -114,12 +114,12 @@ constexpr Builtin kMathFunctions[] = {
      [](Single<Natural> order) {
        return make_array(*order, *order, [](int row, int column) { return row == column ? 1.0 : 0.0; });
      },
-     {Trait::spills}},
+     {.traits = Trait::spills | Trait::xlsx_prefixed, .shape = ResultShape::array}},
 };
 
 }  // namespace
 
-std::span<const Builtin> matrix_functions() { return kFunctions; }
-std::span<const Builtin> identity_matrix_functions() { return kMathFunctions; }
+Family matrix_functions() { return {"array", kFunctions}; }
+Family identity_matrix_functions() { return {"math", kMathFunctions}; }
 
 }  // namespace sheaf

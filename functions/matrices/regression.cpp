@@ -215,14 +215,14 @@ constexpr Builtin kFunctions[] = {
      [](Context& context, const Table& y, const Opt<Table>& x, Flag has_constant, Flag verbose) {
        return estimate(context, Curve::linear, y, x, has_constant, verbose);
      },
-     {Trait::spills}},
+     {.traits = Trait::spills, .shape = ResultShape::array}},
     {"LOGEST(known_data_y, [known_data_x], [b], [verbose])",
      "As LINEST, for the curve y = b m^x.",
      {"LOGEST({15; 45; 135}, {1; 2; 3})", "{3, 5}"},
      [](Context& context, const Table& y, const Opt<Table>& x, Flag has_constant, Flag verbose) {
        return estimate(context, Curve::exponential, y, x, has_constant, verbose);
      },
-     {Trait::spills}},
+     {.traits = Trait::spills, .shape = ResultShape::array}},
     {"TREND(known_data_y, [known_data_x], [new_data_x], [b])",
      "The values of the least-squares line at new points.",
      {"TREND({8; 11; 14}, {1; 2; 3}, {4; 10})", "{17; 35}"},
@@ -241,6 +241,6 @@ constexpr Builtin kFunctions[] = {
 
 }  // namespace
 
-std::span<const Builtin> regression_functions() { return kFunctions; }
+Family regression_functions() { return {"array", kFunctions}; }
 
 }  // namespace sheaf

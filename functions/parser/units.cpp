@@ -237,6 +237,6 @@ constexpr Builtin kFunctions[] = {
 
 }  // namespace
 
-std::span<const Builtin> unit_functions() { return kFunctions; }
+Family unit_functions() { return {"parser", kFunctions}; }
 
 }  // namespace sheaf

@@ -221,11 +221,11 @@ constexpr Builtin kFunctions[] = {
      [](Context& context, const Table& data, Opt<Single<std::string_view>> text, Opt<Single<Integer>> headers) {
        return query::run(context, data, text ? text->value : "", headers ? headers->value.value : -1);
      },
-     {Trait::spills}},
+     {.traits = Trait::spills | Trait::only_in_sheets, .shape = ResultShape::queried}},
 };
 
 }  // namespace
 
-std::span<const Builtin> query_functions() { return kFunctions; }
+Family query_functions() { return {"google", kFunctions}; }
 
 }  // namespace sheaf

@@ -110,11 +110,13 @@ constexpr Builtin kFunctions[] = {
     {"GAUSS(z)",
      "The chance that a standard normal variable lies between 0 and z.",
      {"GAUSS(2)", "0.4772498681"},
-     [](double z) { return standard_normal_cdf(z) - 0.5; }},
+     [](double z) { return standard_normal_cdf(z) - 0.5; },
+     {Trait::xlsx_prefixed}},
     {"PHI(x)",
      "The density of the standard normal distribution.",
      {"PHI(0.25)", "0.3866681168"},
-     [](double x) { return standard_normal_density(x); }},
+     [](double x) { return standard_normal_density(x); },
+     {Trait::xlsx_prefixed}},
     {"STANDARDIZE(value, mean, standard_deviation)",
      "How many standard deviations a value lies above the mean.",
      {"STANDARDIZE(13, 10, 2)", "1.5"},
@@ -250,7 +252,8 @@ constexpr Builtin kFunctions[] = {
      [](double x) -> Value {
        if (x <= 0 && x == std::floor(x)) return num_error("the number must not be 0 or a negative whole number");
        return gamma_function(x);
-     }},
+     },
+     {Trait::xlsx_prefixed}},
 
     {"EXPON.DIST(x, lambda, cumulative)",
      "The exponential distribution, or its density.",
@@ -333,7 +336,7 @@ double f_cdf(double x, double numerator_degrees, double denominator_degrees) {
                          share_of(numerator_degrees * x, denominator_degrees));
 }
 
-std::span<const Builtin> continuous_distribution_functions() { return kFunctions; }
-std::span<const Builtin> log_gamma_functions() { return kMathFunctions; }
+Family continuous_distribution_functions() { return {"statistical", kFunctions}; }
+Family log_gamma_functions() { return {"math", kMathFunctions}; }
 
 }  // namespace sheaf

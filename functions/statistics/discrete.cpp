@@ -175,11 +175,12 @@ constexpr Builtin kFunctions[] = {
     {"PERMUTATIONA(number, number_chosen)",
      "The number of ways to choose in order, with repetition.",
      {"PERMUTATIONA(6, 3)", "216"},
-     [](Natural count, Natural chosen) { return std::pow(double(count), double(chosen)); }},
+     [](Natural count, Natural chosen) { return std::pow(double(count), double(chosen)); },
+     {Trait::xlsx_prefixed}},
 };
 
 }  // namespace
 
-std::span<const Builtin> discrete_distribution_functions() { return kFunctions; }
+Family discrete_distribution_functions() { return {"statistical", kFunctions}; }
 
 }  // namespace sheaf

@@ -130,11 +130,12 @@ constexpr Builtin kFunctions[] = {
     {"MARGINOFERROR(range, confidence)",
      "The sampling error of a mean at a level of confidence.",
      {"MARGINOFERROR({1, 7}, 0.5)", "3"},
-     [](NumberList data, OpenProbability confidence) { return margin_of_error(data, confidence); }},
+     [](NumberList data, OpenProbability confidence) { return margin_of_error(data, confidence); },
+     {Trait::only_in_sheets}},
 };
 
 }  // namespace
 
-std::span<const Builtin> inference_functions() { return kFunctions; }
+Family inference_functions() { return {"statistical", kFunctions}; }
 
 }  // namespace sheaf

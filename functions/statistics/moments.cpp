@@ -86,7 +86,8 @@ constexpr Builtin kFunctions[] = {
     {"AVERAGE.WEIGHTED(values, weights...)",
      "The mean of values, each counted by its weight.",
      {"AVERAGE.WEIGHTED({10, 20}, {1, 4})", "18"},
-     [](Rest<Table, Table> groups) { return weighted_average(groups); }},
+     [](Rest<Table, Table> groups) { return weighted_average(groups); },
+     {Trait::only_in_sheets}},
     {"GEOMEAN(values...)",
      "The geometric mean.",
      {"GEOMEAN(3, 12)", "6"},
@@ -171,6 +172,6 @@ constexpr Builtin kFunctions[] = {
 
 }  // namespace
 
-std::span<const Builtin> moment_functions() { return kFunctions; }
+Family moment_functions() { return {"statistical", kFunctions}; }
 
 }  // namespace sheaf

@@ -312,12 +312,12 @@ constexpr Builtin kArrayFunctions[] = {
      "A column that counts the numbers up to each class's bound, and then those above all.",
      {"FREQUENCY({1, 5, 6, 7, 20}, {5, 10})", "{2; 2; 1}"},
      [](NumberList data, NumberList classes) { return frequencies(data, classes); },
-     {Trait::spills}},
+     {.traits = Trait::spills, .shape = ResultShape::array}},
 };
 
 }  // namespace
 
-std::span<const Builtin> order_functions() { return kFunctions; }
-std::span<const Builtin> frequency_functions() { return kArrayFunctions; }
+Family order_functions() { return {"statistical", kFunctions}; }
+Family frequency_functions() { return {"array", kArrayFunctions}; }
 
 }  // namespace sheaf

@@ -172,7 +172,7 @@ constexpr Builtin kArrayFunctions[] = {
 
 }  // namespace
 
-std::span<const Builtin> paired_functions() { return kFunctions; }
-std::span<const Builtin> paired_sum_functions() { return kArrayFunctions; }
+Family paired_functions() { return {"statistical", kFunctions}; }
+Family paired_sum_functions() { return {"array", kArrayFunctions}; }
 
 }  // namespace sheaf

@@ -92,7 +92,8 @@ constexpr Builtin kFunctions[] = {
     {"TRIM(text)",
      "Removes white space from both ends of a text, and leaves single spaces between words.",
      {R"(TRIM("  a   b "))", "a b"},
-     [](std::string_view text) { return trim(text); }},
+     [](std::string_view text) { return trim(text); },
+     {Trait::passes_text}},
     {"CLEAN(text)",
      "Removes the control characters, those with codes below 32.",
      {R"(CLEAN("a" & CHAR(9) & "b"))", "ab"},
@@ -112,7 +113,8 @@ constexpr Builtin kFunctions[] = {
        if (old.empty()) return text;
        if (occurrence.value_or(0) == 0) return substitute_all(text, old, replacement);
        return substitute_one(text, old, replacement, *occurrence);
-     }},
+     },
+     {Trait::passes_text}},
     {"EXACT(text1, text2)",
      "Whether two texts are the same, case included.",
      {R"(EXACT("Tea", "tea"))", "FALSE"},
@@ -123,7 +125,11 @@ constexpr Builtin kFunctions[] = {
      {R"(T("a") & T(1))", "a"},
      [](const Value& value) { return value.is_text() ? value : Value(""); }},
     {"CHAR(code)", "The character with a Unicode code.", {"CHAR(233)", "é"}, kCharacter<ErrorKind::num>},
-    {"UNICHAR(code)", "The character with a Unicode code.", {"UNICHAR(8364)", "€"}, kCharacter<ErrorKind::value>},
+    {"UNICHAR(code)",
+     "The character with a Unicode code.",
+     {"UNICHAR(8364)", "€"},
+     kCharacter<ErrorKind::value>,
+     {Trait::xlsx_prefixed}},
     {"CODE(text)",
      "The Unicode code of a text's first character.",
      {R"(CODE("€5"))", "8364"},
@@ -136,6 +142,6 @@ constexpr Builtin kFunctions[] = {
 
 }  // namespace
 
-std::span<const Builtin> text_editing_functions() { return kFunctions; }
+Family text_editing_functions() { return {"text", kFunctions}; }
 
 }  // namespace sheaf

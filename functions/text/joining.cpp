@@ -98,13 +98,15 @@ constexpr Builtin kFunctions[] = {
          }
        }
        return join(values, delimiter, false, kJoinSpelling, context.conventions());
-     }},
+     },
+     {Trait::only_in_sheets | Trait::passes_text}},
     {"TEXTJOIN(delimiter, skip_empty, values...)",
      "Joins values and ranges of any shape, row by row, with a delimiter.",
      {R"(TEXTJOIN("/", TRUE, {"a", ""; "b", "c"}))", "a/b/c"},
      [](Context& context, std::string_view delimiter, bool skip_empty, Rest<Table> values) {
        return join(values, delimiter, skip_empty, kJoinSpelling, context.conventions());
-     }},
+     },
+     {Trait::xlsx_prefixed}},
     {"SPLIT(text, delimiter, [split_by_each], [remove_empty])",
      "Cuts a text into a row of pieces, each read as if typed. By default every character of the delimiter cuts, and "
      "empty pieces are dropped.",
@@ -118,11 +120,13 @@ constexpr Builtin kFunctions[] = {
          return slice(*pieces, 0, pieces->array().size());
        return split_and_keep(text->shared_text(), how, variant, context.conventions());
      },
-     {.traits = Trait::spills | Trait::stacks_rows, .primitive = Primitive::split}},
+     {.traits = Trait::spills | Trait::stacks_rows | Trait::only_in_sheets,
+      .primitive = Primitive::split,
+      .shape = ResultShape::pieces}},
 };
 
 }  // namespace
 
-std::span<const Builtin> text_joining_functions() { return kFunctions; }
+Family text_joining_functions() { return {"text", kFunctions}; }
 
 }  // namespace sheaf

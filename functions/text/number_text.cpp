@@ -76,6 +76,6 @@ constexpr Builtin kFunctions[] = {
 
 }  // namespace
 
-std::span<const Builtin> number_text_functions() { return kFunctions; }
+Family number_text_functions() { return {"text", kFunctions}; }
 
 }  // namespace sheaf

@@ -83,7 +83,8 @@ constexpr Builtin kFunctions[] = {
     {"ARABIC(numeral)",
      "The value of a Roman numeral.",
      {R"(ARABIC("MCMXCIV"))", "1994"},
-     [](std::string_view numeral) { return from_roman(numeral); }},
+     [](std::string_view numeral) { return from_roman(numeral); },
+     {Trait::xlsx_prefixed}},
     {"BAHTTEXT(amount)",
      "An amount of baht and satang in Thai words.",
      {"BAHTTEXT(21)", "ยี่สิบเอ็ดบาทถ้วน"},
@@ -92,6 +93,6 @@ constexpr Builtin kFunctions[] = {
 
 }  // namespace
 
-std::span<const Builtin> numeral_functions() { return kFunctions; }
+Family numeral_functions() { return {"text", kFunctions}; }
 
 }  // namespace sheaf

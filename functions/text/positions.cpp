@@ -154,6 +154,6 @@ constexpr Builtin kFunctions[] = {
 
 }  // namespace
 
-std::span<const Builtin> text_position_functions() { return kFunctions; }
+Family text_position_functions() { return {"text", kFunctions}; }
 
 }  // namespace sheaf

@@ -133,14 +133,15 @@ constexpr Builtin kFunctions[] = {
      [](Context& context, StrictText text, StrictText pattern) {
        return with_regex(context, pattern->text(),
                          [&](const RE2& regex) { return RE2::PartialMatch(text->text(), regex); });
-     }},
+     },
+     {Trait::only_in_sheets}},
     {"REGEXEXTRACT(text, pattern)",
      "The first match of a regular expression or, if it has groups, a row of them.",
      {R"re(REGEXEXTRACT("key=value", "(\w+)=(\w+)"))re", "{key, value}"},
      [](Context& context, StrictText text, StrictText pattern) {
        return with_regex(context, pattern->text(), [&](const RE2& regex) { return extract(regex, text->text()); });
      },
-     {Trait::spills | Trait::stacks_rows}},
+     {Trait::spills | Trait::stacks_rows | Trait::only_in_sheets}},
     {"REGEXREPLACE(text, pattern, replacement)",
      "Replaces every match of a regular expression. In the replacement, $1 is the first group and \\$ a dollar sign.",
      {R"re(REGEXREPLACE("Doe, Jo", "(\w+), (\w+)", "$2 $1"))re", "Jo Doe"},
@@ -148,7 +149,8 @@ constexpr Builtin kFunctions[] = {
        return with_regex(context, pattern->text(), [&](const RE2& regex) {
          return replace_all(regex, text->text(), replacement->text(), context);
        });
-     }},
+     },
+     {Trait::only_in_sheets}},
 };
 
 }  // namespace
@@ -157,6 +159,6 @@ Value matches_whole_regex(Context& context, std::string_view text, std::string_v
   return with_regex(context, pattern, [&](const RE2& regex) { return RE2::FullMatch(text, regex); });
 }
 
-std::span<const Builtin> regex_functions() { return kFunctions; }
+Family regex_functions() { return {"text", kFunctions}; }
 
 }  // namespace sheaf
