@@ -3,8 +3,11 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <exception>
 #include <new>
+
+#include "engine/value/platform.h"
 
 namespace sheaf {
 namespace {
@@ -18,13 +21,9 @@ constexpr size_t kReserveBytes = size_t{2} << 20;
 #endif
 
 uintptr_t stack_bottom() {
-  pthread_attr_t attributes;
-  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return stack_position();
-  void* bottom = nullptr;
-  size_t size = 0;
-  pthread_attr_getstack(&attributes, &bottom, &size);
-  pthread_attr_destroy(&attributes);
-  return std::max(reinterpret_cast<uintptr_t>(bottom), stack_position() - kStackBytes);  // `ulimit -s unlimited`
+  const uintptr_t bottom = thread_stack_bottom();
+  // Under `ulimit -s unlimited`, the system promises more than it can give.
+  return bottom == 0 ? stack_position() : std::max(bottom, stack_position() - kStackBytes);
 }
 
 struct Job {
@@ -49,9 +48,8 @@ uintptr_t stack_floor() {
   return floor;
 }
 
-LargeStack::LargeStack()
-    : bottom_(mmap(nullptr, kStackBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0)) {
-  if (bottom_ == MAP_FAILED) throw std::bad_alloc();
+LargeStack::LargeStack() : bottom_(map_stack(kStackBytes)) {
+  if (!bottom_) throw std::bad_alloc();
   mprotect(bottom_, kGuardBytes, PROT_NONE);
 }
 

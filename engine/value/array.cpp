@@ -1,24 +1,20 @@
 #include "engine/value/array.h"
 
 #include <fmt/core.h>
-#include <sys/mman.h>
 
 #include <cmath>
 #include <memory>
 #include <new>
 
 #include "engine/value/error.h"
+#include "engine/value/platform.h"
 
 namespace sheaf {
 
 namespace {
 
-constexpr size_t kHugePage = size_t{2} << 20;
-
-// Faulting in a large array 4 KB at a time takes longer than filling it.
-void ask_for_huge_pages(void* memory, size_t bytes) {
-  if (std::align(kHugePage, kHugePage, memory, bytes)) madvise(memory, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
-}
+// Faulting in a larger array 4 KB at a time takes longer than filling it.
+constexpr size_t kHugeArrayBytes = size_t{4} << 20;
 
 }  // namespace
 
@@ -26,7 +22,7 @@ struct ArrayStorage {
   static Array* allocate(Size size, size_t capacity, bool numeric, Format format) {
     const size_t bytes = sizeof(Array) + capacity * (numeric ? sizeof(double) : sizeof(Value));
     void* memory = ::operator new(bytes);
-    if (bytes >= 2 * kHugePage) ask_for_huge_pages(memory, bytes);
+    if (bytes >= kHugeArrayBytes) advise_huge_pages(memory, bytes);
     auto* array = new (memory) Array;
     array->numeric_ = numeric;
     array->format_ = format;
