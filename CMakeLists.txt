@@ -3,6 +3,7 @@ project(sheaf VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Google Sheets' formula la
 
 option(SHEAF_COMMAND "Build the sheaf command, and the rules that install and package it" ${PROJECT_IS_TOP_LEVEL})
 option(SHEAF_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(SHEAF_PYTHON "Build the Python package, with the nanobind of Python_EXECUTABLE" OFF)
 option(SHEAF_STATIC "Link ICU, RE2 and libedit into the command where there are archives of them" ON)
 option(SHEAF_WERROR "Treat warnings as errors" OFF)
 set(SHEAF_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
@@ -30,6 +31,7 @@ endif()
 
 include(cmake/dependencies.cmake)
 include(cmake/libraries.cmake)
+include(cmake/precompile.cmake)
 
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS engine/*.cpp functions/*.cpp)
 add_library(sheaf_engine STATIC ${engine_sources} ${bundled_libraries_source})
@@ -37,6 +39,7 @@ target_include_directories(sheaf_engine PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURC
 target_link_libraries(sheaf_engine PUBLIC fmt::fmt PRIVATE ${engine_dependencies})
 set_source_files_properties(engine/run/registers.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
 set_source_files_properties(engine/run/thread_pool.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
+sheaf_precompile(sheaf_engine)
 
 # What hosts link. Only api/include/ is theirs to see.
 file(GLOB api_sources CONFIGURE_DEPENDS api/*.cpp)
@@ -46,12 +49,14 @@ set_target_properties(sheaf_api PROPERTIES OUTPUT_NAME sheaf EXPORT_NAME sheaf)
 target_include_directories(sheaf_api PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/api/include>)
 target_compile_features(sheaf_api PUBLIC cxx_std_20)
 target_link_libraries(sheaf_api PRIVATE sheaf_engine)
+sheaf_precompile(sheaf_api)
 
 if(SHEAF_COMMAND)
   file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS apps/cli/*.cpp)
   add_executable(sheaf ${cli_sources})
   target_compile_definitions(sheaf PRIVATE SHEAF_VERSION="${PROJECT_VERSION}")
-  target_link_libraries(sheaf PRIVATE sheaf_engine ${cli_dependencies})
+  target_link_libraries(sheaf PRIVATE sheaf_engine ${cli_archives} ${cli_dependencies})
+  sheaf_precompile(sheaf)
   include(cmake/install.cmake)
 endif()
 

@@ -1,9 +1,31 @@
 # The libraries that a program with the engine in it links. Both the build and find_package(sheaf) read this.
-find_package(PkgConfig REQUIRED)
+# It lists the Debian packages of those that are missing in `sheaf_missing`, so that one message can name them all.
+set(sheaf_missing "")
+
+macro(sheaf_need found package)
+  if(NOT ${found})
+    list(APPEND sheaf_missing ${package})
+  endif()
+endmacro()
+
+macro(sheaf_find package name)
+  find_package(${name} ${ARGN} QUIET)
+  sheaf_need(${name}_FOUND ${package})
+endmacro()
+
+macro(sheaf_find_with_pkg_config package name module)
+  if(PkgConfig_FOUND)
+    pkg_check_modules(${name} QUIET IMPORTED_TARGET ${module})
+  endif()
+  sheaf_need(${name}_FOUND ${package})
+endmacro()
+
 find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
-find_package(ICU REQUIRED COMPONENTS uc i18n data)
-find_package(EXPAT REQUIRED)
-find_package(TBB REQUIRED)
-pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
-pkg_check_modules(MINIZIP REQUIRED IMPORTED_TARGET minizip)
+sheaf_find(pkg-config PkgConfig)
+sheaf_find(libfmt-dev fmt)
+sheaf_find(libicu-dev ICU COMPONENTS uc i18n data)
+sheaf_find(libexpat1-dev EXPAT)
+sheaf_find(libtbb-dev TBB)
+sheaf_find(zlib1g-dev ZLIB)
+sheaf_find_with_pkg_config(libre2-dev RE2 re2)
+sheaf_find_with_pkg_config(libminizip-dev MINIZIP minizip)

@@ -1,9 +1,13 @@
 """sheaf outside the checkout: installed, packaged and embedded."""
 
+import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
 from harness import BUILD, ROOT, not_sanitized
+
+IN_CONDA = "CMAKE_CXX_COMPILER:FILEPATH=/usr/" not in (BUILD / "CMakeCache.txt").read_text()
 
 
 def output_of(*command: object) -> str:
@@ -43,6 +47,7 @@ def test_install_and_find_package(tmp_path):
 
 
 @not_sanitized
+@pytest.mark.skipif(IN_CONDA or not shutil.which("dpkg-shlibdeps"), reason="the build does not use Debian's libraries")
 def test_debian_package(tmp_path):
     output_of("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path / "package")
     (package,) = tmp_path.glob("package/sheaf_*.deb")
@@ -59,3 +64,11 @@ def test_fetch_content_gives_the_library_alone():
     steps = output_of("ninja", "-C", "host", "-t", "commands", "all")
     assert "libsheaf_engine.a" in steps
     assert "cli/main.cpp" not in steps
+
+
+@not_sanitized
+def test_all_missing_libraries_are_named_at_once():
+    hidden = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("fmt", "TBB", "Eigen3")]
+    result = subprocess.run(["cmake", "-G", "Ninja", "-S", ROOT, "-B", "b", *hidden], capture_output=True, text=True)
+    assert result.returncode != 0
+    assert "apt install libfmt-dev libtbb-dev libeigen3-dev\n" in result.stderr
