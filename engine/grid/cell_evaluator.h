@@ -35,9 +35,15 @@ class CellEvaluator final : public CellSource {
   void depend_on(const Range& range, Context& context) override;
   Value find_range(std::string_view text, Context& context) override;
   std::optional<std::string> formula_text(Cell cell) const override;
-  int sheet_count() const override { return int(grid_.sheets.size()); }
+  int sheet_count() const override {
+    state_.sheet_list_was_read = true;
+    return int(grid_.sheets.size());
+  }
   std::string_view sheet_name(int sheet) const override { return grid_.sheets[sheet].name; }
-  std::optional<int> find_sheet(std::string_view name) const override { return state_.names.find_sheet(name); }
+  std::optional<int> find_sheet(std::string_view name) const override {
+    state_.sheet_list_was_read = true;
+    return state_.names.find_sheet(name);
+  }
   Size sheet_size(int sheet) const override { return grid_.sheets[sheet].size(); }
 
  private:

@@ -167,7 +167,7 @@ void Grid::add_formulas(const Range& range, const FormulaPtr& formula) {
   formula_count_ += range.size().count();
 }
 
-void Grid::set_format(const Range& range, Format format) {
+void Grid::set_format(const Range& range, std::optional<Format> format) {
   for (int index = range.left; index <= range.right; ++index) {
     SheetColumn& target = column(range.sheet, index);
     const std::optional<Format> after = target.format_at(range.bottom + 1).first;
@@ -177,6 +177,7 @@ void Grid::set_format(const Range& range, Format format) {
     if (after != format) target.formats.emplace(range.bottom + 1, after);
     format_count_ += std::ssize(target.formats);
   }
+  if (!format) return;
   // Whole stretches of numbers keep their compact form.
   std::vector<double> numbers;
   for_each_column(range, [&](int index, SheetColumn& column) {
@@ -185,7 +186,7 @@ void Grid::set_format(const Range& range, Format format) {
       if (cells.numbers) {
         numbers.assign(cells.numbers, cells.numbers + cells.count);
         clear_values(Range::of({range.sheet, row, index}, {cells.count, 1}));
-        write_numbers({range.sheet, row, index}, numbers, format);
+        write_numbers({range.sheet, row, index}, numbers, *format);
       }
       for (int i = 0; cells.values && i < cells.count; ++i) {
         if (cells.values[i].is_number()) write({range.sheet, row + i, index}, cells.values[i]);

@@ -89,7 +89,7 @@ class Grid {
   void remove_formulas(const Range& range);
   // To cells that have none. They become pending.
   void add_formulas(const Range& range, const FormulaPtr& formula);
-  void set_format(const Range& range, Format format);
+  void set_format(const Range& range, std::optional<Format> format);
 
   // Gives the span of the run's rows that were not pending before.
   std::optional<Rows> mark_pending(Run& run, Rows rows);

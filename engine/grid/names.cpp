@@ -15,6 +15,15 @@ void put(std::map<Key, size_t>& indexes, Key key, std::deque<Definition>& all, D
   (is_new ? all.emplace_back() : all[entry->second]) = std::forward<Definition>(definition);
 }
 
+template <class Key, class Definition>
+void take_out(std::map<Key, size_t>& indexes, const Key& key, std::deque<Definition>& all) {
+  const auto entry = indexes.extract(key);
+  if (!entry) return;
+  all.erase(all.begin() + ptrdiff_t(entry.mapped()));
+  if (entry.mapped() == all.size()) return;
+  for (auto& [other, index] : indexes) index -= size_t{index > entry.mapped()};
+}
+
 }  // namespace
 
 void Names::add_sheet(std::string_view name) { sheet_indexes_.emplace(fold_case(name), int(sheet_indexes_.size())); }
@@ -27,6 +36,14 @@ void Names::define(NamedFunction function) {
 void Names::define(NamedRange range) {
   std::pair key(fold_case(range.name), range.scope);
   put(range_indexes_, std::move(key), ranges_, std::move(range));
+}
+
+void Names::remove_sheet(std::string_view name) { sheet_indexes_.erase(fold_case(name)); }
+
+void Names::remove_function(std::string_view name) { take_out(function_indexes_, fold_case(name), functions_); }
+
+void Names::remove_range(std::string_view name, int scope) {
+  take_out(range_indexes_, std::pair(fold_case(name), scope), ranges_);
 }
 
 std::optional<int> Names::find_sheet(std::string_view name) const {

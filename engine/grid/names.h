@@ -17,6 +17,10 @@ class Names final : public Scope {
   void add_sheet(std::string_view name);
   void define(NamedFunction function);
   void define(NamedRange range);
+  void remove_sheet(std::string_view name);
+  void remove_function(std::string_view name);
+  void remove_range(std::string_view name, int scope);
+  void set_builtins(const BuiltinRegistry& builtins) { builtins_ = &builtins; }
   void set_hint(Hint hint) { hint_ = std::move(hint); }
 
   // In the order of their first definition.

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "engine/grid/calculation.h"
+#include "engine/value/assert.h"
 #include "engine/value/dates.h"
 
 namespace sheaf {
@@ -115,6 +116,13 @@ struct Workbook::Parts : WorkbookState {
       const std::vector<std::string>& used = run.program().uses.names;
       return std::any_of(used.begin(), used.end(), [&](const std::string& one) { return affected.contains(one); });
     });
+  }
+
+  // For a sheet that comes or goes.
+  void redefine_sheet(std::string_view name) {
+    if (sheet_list_was_read) return invalidate_all();
+    redefine(name);
+    drop_programs();
   }
 
   void invalidate_all() {
@@ -233,6 +241,11 @@ const CalculationOptions& Workbook::options() const { return parts_->options; }
 const Conventions& Workbook::conventions() const { return parts_->conventions; }
 Iteration Workbook::iteration() const { return parts_->iteration; }
 
+void Workbook::set_builtins(const BuiltinRegistry& functions) {
+  parts_->names.set_builtins(functions);
+  parts_->invalidate_all();
+}
+
 void Workbook::set_options(CalculationOptions options) {
   parts_->options = std::move(options);
   parts_->names.set_hint(parts_->options.hint_for_unknown_name);
@@ -270,8 +283,19 @@ int Workbook::add_sheet(std::string_view name) {
   if (sheet_count() == kMaxSheets) throw LimitError(fmt::format("a workbook has at most {} sheets", kMaxSheets));
   parts_->names.add_sheet(name);
   parts_->grid.sheets.push_back({std::string(name), kDefaultSheetSize});
-  parts_->invalidate_all();
+  parts_->redefine_sheet(name);
+  // What was kept about a removed sheet of this index must not pass for current.
+  parts_->grid.sheets.back().stamp = parts_->generation << 32;
   return sheet_count() - 1;
+}
+
+void Workbook::remove_last_sheet() {
+  const std::string name = parts_->grid.sheets.back().name;
+  SHEAF_ASSERT(formula_runs(sheet_count() - 1).empty());
+  parts_->redefine_sheet(name);
+  parts_->cell_evaluator.evaluator().forget();
+  parts_->names.remove_sheet(name);
+  parts_->grid.sheets.pop_back();
 }
 
 std::optional<int> Workbook::find_sheet(std::string_view name) const { return parts_->names.find_sheet(name); }
@@ -279,6 +303,14 @@ int Workbook::sheet_count() const { return int(parts_->grid.sheets.size()); }
 const std::string& Workbook::sheet_name(int sheet) const { return parts_->grid.sheets[sheet].name; }
 Size Workbook::declared_size(int sheet) const { return parts_->grid.sheets[sheet].declared; }
 Size Workbook::sheet_size(int sheet) const { return parts_->grid.sheets[sheet].size(); }
+
+Size Workbook::entered_size(int sheet) const { return parts_->grid.sheets[sheet].entered; }
+
+void Workbook::set_entered_size(int sheet, Size size) {
+  const Size before = sheet_size(sheet);
+  parts_->grid.sheets[sheet].entered = size;
+  if (parts_->has_calculated && sheet_size(sheet) != before) parts_->invalidation.after_resize(sheet);
+}
 
 void Workbook::declare_size(int sheet, Size size) {
   parts_->check_room(Range::of({sheet, 0, 0}, size), 0);
@@ -320,7 +352,7 @@ void Workbook::set_formula(const Range& range, const FormulaPtr& formula) {
   parts_->grid.add_formulas(range, formula);
 }
 
-void Workbook::set_format(const Range& range, Format format) {
+void Workbook::set_format(const Range& range, std::optional<Format> format) {
   parts_->check_room(range, 0);
   if (parts_->grid.format_count() + 2 * int64_t{range.columns()} > kMaxFormatChanges) {
     throw LimitError(
@@ -344,6 +376,19 @@ void Workbook::define(NamedFunction function) {
 void Workbook::define(NamedRange range) {
   parts_->redefine(range.name);
   parts_->names.define(std::move(range));
+}
+
+// Programs point at definitions, which move when one is removed.
+void Workbook::remove_function(std::string_view name) {
+  parts_->redefine(name);
+  parts_->drop_programs();
+  parts_->names.remove_function(name);
+}
+
+void Workbook::remove_name(std::string_view name, int scope) {
+  parts_->redefine(name);
+  parts_->drop_programs();
+  parts_->names.remove_range(name, scope);
 }
 
 const NamedFunction* Workbook::find_function(std::string_view name) const { return parts_->names.find_function(name); }
@@ -379,6 +424,11 @@ Value Workbook::value(Cell cell) {
 Value Workbook::values(const Range& range) {
   calculate();
   return Table(range, parts_->cell_evaluator).to_array();
+}
+
+const CellSource& Workbook::cells() {
+  calculate();
+  return parts_->cell_evaluator;
 }
 
 Value Workbook::evaluate(const FormulaPtr& formula, const Placement& placement) {
@@ -457,18 +507,48 @@ void Workbook::for_each_input(int sheet, const std::function<void(Cell, const Va
   });
 }
 
-std::vector<FormulaRun> Workbook::formula_runs(int sheet) const {
-  std::vector<FormulaRun> runs;
+void Workbook::for_each_input(const Range& range, const std::function<void(Cell, const Value&)>& visit) const {
   const Grid& grid = parts_->grid;
-  grid.for_each_run(grid.whole_sheet(sheet), [&](const Run& run) { runs.push_back({run.cells, run.shared->formula}); });
+  grid.for_each_column(range, [&](int index, const SheetColumn& /*column*/) {
+    int top = range.top;
+    const auto visit_down_to = [&](int bottom) {
+      if (top > bottom) return;
+      grid.for_each_value({range.sheet, top, index, bottom, index}, [&](Cell cell, const Value& value) {
+        if (parts_->spills.empty() || !parts_->spill_at(cell)) visit(cell, value);
+        return true;
+      });
+    };
+    grid.for_each_run({range.sheet, range.top, index, range.bottom, index}, [&](const Run& run) {
+      visit_down_to(run.cells.top - 1);
+      top = run.cells.bottom + 1;
+    });
+    visit_down_to(range.bottom);
+  });
+}
+
+std::vector<FormulaRun> Workbook::formula_runs(int sheet) const {
+  return formula_runs(parts_->grid.whole_sheet(sheet));
+}
+
+std::vector<FormulaRun> Workbook::formula_runs(const Range& range) const {
+  std::vector<FormulaRun> runs;
+  parts_->grid.for_each_run(range, [&](const Run& run) {
+    Range& cells = runs.emplace_back(FormulaRun{run.cells, run.shared->formula}).cells;
+    cells.top = std::max(cells.top, range.top);
+    cells.bottom = std::min(cells.bottom, range.bottom);
+  });
   return runs;
 }
 
-std::vector<FormattedRange> Workbook::formats(int sheet) const {
+std::vector<FormattedRange> Workbook::formats(int sheet) const { return formats(parts_->grid.whole_sheet(sheet)); }
+
+std::vector<FormattedRange> Workbook::formats(const Range& range) const {
   std::vector<FormattedRange> ranges;
-  parts_->grid.for_each_column(parts_->grid.whole_sheet(sheet), [&](int index, const SheetColumn& column) {
-    for (const auto& [row, format] : column.formats) {
-      if (format) ranges.push_back({{sheet, row, index, column.format_at(row).second, index}, *format});
+  parts_->grid.for_each_column(range, [&](int index, const SheetColumn& column) {
+    for (int row = range.top; row <= range.bottom;) {
+      const auto [format, last] = column.format_at(row);
+      if (format) ranges.push_back({{range.sheet, row, index, std::min(last, range.bottom), index}, *format});
+      row = last + 1;
     }
   });
   return ranges;

@@ -15,6 +15,7 @@
 
 namespace sheaf {
 
+class CellSource;
 class Conventions;
 class Counters;
 class BuiltinRegistry;
@@ -86,6 +87,7 @@ class Workbook {
   ~Workbook();
 
   const BuiltinRegistry& builtins() const;
+  void set_builtins(const BuiltinRegistry& functions);  // makes every formula pending
   const CalculationOptions& options() const;
   void set_options(CalculationOptions options);  // makes every formula pending
   // Random numbers start again as in a fresh workbook with that seed.
@@ -98,12 +100,16 @@ class Workbook {
   void set_iteration(Iteration iteration);
 
   int add_sheet(std::string_view name);  // or finds the one of that name, ignoring case
+  void remove_last_sheet();              // which must hold no inputs, formulas or formats
   std::optional<int> find_sheet(std::string_view name) const;
   int sheet_count() const;
   const std::string& sheet_name(int sheet) const;
   Size declared_size(int sheet) const;
   void declare_size(int sheet, Size size);
   Size sheet_size(int sheet) const;  // grown to hold its contents, and its spills as last calculated
+  // How far inputs and formulas have ever reached. Only taking back an edit makes that less.
+  Size entered_size(int sheet) const;
+  void set_entered_size(int sheet, Size size);
 
   // Each of these replaces what the cells held. A blank clears its cell.
   void set_value(Cell cell, const Value& value);
@@ -114,7 +120,8 @@ class Workbook {
   void set_formula(const Range& range, const FormulaPtr& formula);
 
   // Overrides the format of the numbers in the range, now and later. The range does not grow the sheet.
-  void set_format(const Range& range, Format format);
+  // With no format the override ends, and inputs keep the format that they have.
+  void set_format(const Range& range, std::optional<Format> format);
   // The result to use if the cell's formula needs the network or an unknown function. Stored values next to it, in
   // cells without a formula, are its spill.
   void set_stored(Cell cell, const Value& value);
@@ -122,6 +129,8 @@ class Workbook {
   // Replaces one of the same name (and scope), ignoring case.
   void define(NamedFunction function);
   void define(NamedRange range);
+  void remove_function(std::string_view name);
+  void remove_name(std::string_view name, int scope);
   const NamedFunction* find_function(std::string_view name) const;
   const NamedRange* find_name(std::string_view name, int from_sheet) const;
   std::vector<const NamedFunction*> functions() const;  // in the order of their first definition
@@ -137,6 +146,8 @@ class Workbook {
   // These calculate first.
   Value value(Cell cell);
   Value values(const Range& range);  // an array, or #VALUE! if it would be too large
+  // The values as they are stored, for reading in blocks until the next edit.
+  const CellSource& cells();
   // A single value or an array, never a range or a lambda.
   Value evaluate(const FormulaPtr& formula, const Placement& placement = {});
   // The range that the formula stands for, if it is a reference, a name of one, or a call that returns one.
@@ -158,6 +169,10 @@ class Workbook {
   void for_each_input(int sheet, const std::function<void(Cell, const Value&)>& visit) const;  // row by row
   std::vector<FormulaRun> formula_runs(int sheet) const;                                       // by column, then row
   std::vector<FormattedRange> formats(int sheet) const;                                        // they do not overlap
+  // The same three for just the cells of a range, column by column.
+  void for_each_input(const Range& range, const std::function<void(Cell, const Value&)>& visit) const;
+  std::vector<FormulaRun> formula_runs(const Range& range) const;
+  std::vector<FormattedRange> formats(const Range& range) const;
   std::vector<std::pair<Cell, Value>> stored_values() const;
   bool is_volatile(Cell cell);  // whether its own formula, or a function that it calls, is
 

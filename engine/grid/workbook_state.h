@@ -24,6 +24,8 @@ struct WorkbookState {
   Names names;
   Compiler compiler{names};
   uint64_t generation = 1;  // of programs; it ends when a name or an option changes
+  // Set once a formula has counted the sheets or sought one by a text, so that any may depend on which there are.
+  std::atomic<bool> sheet_list_was_read{false};
 
   Grid grid;
   Dependencies dependencies{grid};
