@@ -60,6 +60,10 @@ if(SHEAF_COMMAND)
   include(cmake/install.cmake)
 endif()
 
+if(SHEAF_PYTHON)
+  add_subdirectory(apps/python)
+endif()
+
 if(SHEAF_TESTS)
   enable_testing()
   add_subdirectory(tests)
