@@ -5,6 +5,8 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <numeric>
 
+#include "engine/value/unicode.h"
+
 namespace sheaf::query {
 namespace {
 
@@ -31,56 +33,63 @@ struct Distinct {
   Rows indexes;
 };
 
-// Orders as the cell does. For a text it holds only eight bytes, from `skipped` on.
-uint64_t sort_key(const DataColumn& column, double cell, size_t skipped) {
-  if (is_null(cell)) return 0;
-  if (!column.texts) return cell < 0 ? ~std::bit_cast<uint64_t>(cell) : std::bit_cast<uint64_t>(cell) | 1ULL << 63;
-  const std::string_view text = column.text(cell);
-  uint64_t key = 0;
-  for (size_t i = skipped; i < skipped + sizeof key; ++i) key = key << 8 | (i < text.size() ? uint8_t(text[i]) : 0);
-  return key;
-}
-
 struct Keyed {
   uint64_t key;
   uint32_t index;  // among the distinct cells
 };
 
-// Sorts by keys, and ties by further keys, because following two pointers in each comparison would be far slower.
-void sort_cells(std::span<Keyed> items, const DataColumn& column, const std::vector<double>& cells, size_t skipped) {
-  constexpr size_t kMostSkipped = 64;
-  if (skipped >= kMostSkipped) {
-    return std::sort(items.begin(), items.end(),
-                     [&](Keyed a, Keyed b) { return column.less(cells[a.index], cells[b.index]); });
-  }
-  for (Keyed& item : items) item.key = sort_key(column, cells[item.index], skipped);
+void sort_by_keys(std::span<Keyed> items) {
   std::sort(items.begin(), items.end(), [](Keyed a, Keyed b) { return a.key < b.key; });
-  for (auto first = items.begin(); first != items.end();) {
-    const auto end = std::find_if(first, items.end(), [&](Keyed item) { return item.key != first->key; });
-    if (end - first > 1) sort_cells({first, end}, column, cells, skipped + sizeof first->key);
-    first = end;
-  }
 }
 
-// How many bytes all the texts start with, as codes such as "order-1234" do. Keys need not hold them.
-size_t shared_prefix(const DataColumn& column, const std::vector<double>& cells) {
-  std::optional<std::string_view> prefix;
-  for (const double cell : cells) {
-    if (!column.texts || is_null(cell)) continue;
-    const std::string_view text = column.text(cell);
-    if (!prefix) prefix = text;
-    prefix = {prefix->begin(), std::mismatch(prefix->begin(), prefix->end(), text.begin(), text.end()).first};
-    if (prefix->empty()) break;
+// Orders as the number does, with null first.
+uint64_t number_key(double cell) {
+  if (is_null(cell)) return 0;
+  return cell < 0 ? ~std::bit_cast<uint64_t>(cell) : std::bit_cast<uint64_t>(cell) | 1ULL << 63;
+}
+
+// Sorts by the bytes of text_of(index), and equal texts by `less`. It takes eight bytes at a time as a key, from
+// `skipped` on, because following two pointers in each comparison would be far slower.
+template <class TextOf, class Less>
+void sort_texts(std::span<Keyed> items, const TextOf& text_of, const Less& less, size_t skipped = 0) {
+  constexpr size_t kMostSkipped = 64;
+  size_t longest = 0;
+  for (Keyed& item : items) {
+    const std::string_view text = text_of(item.index);
+    longest = std::max(longest, text.size());
+    for (size_t i = skipped; i < skipped + sizeof item.key; ++i) {
+      item.key = item.key << 8 | (i < text.size() ? uint8_t(text[i]) : 0);
+    }
   }
-  return prefix.value_or("").size();
+  if (skipped >= std::min(longest, kMostSkipped)) {
+    return std::sort(items.begin(), items.end(), [&](Keyed a, Keyed b) {
+      const int order = text_of(a.index).compare(text_of(b.index));
+      return order != 0 ? order < 0 : less(a, b);
+    });
+  }
+  // Codes such as "order-1234" all start alike.
+  if (std::any_of(items.begin(), items.end(), [&](Keyed item) { return item.key != items[0].key; })) {
+    sort_by_keys(items);
+  }
+  for (auto first = items.begin(); first != items.end();) {
+    const auto end = std::find_if(first, items.end(), [&](Keyed item) { return item.key != first->key; });
+    if (end - first > 1) sort_texts({first, end}, text_of, less, skipped + sizeof first->key);
+    first = end;
+  }
 }
 
 Ranking rank(const DataColumn& column, bool descending) {
   const Distinct distinct(column);
   const size_t count = distinct.cells.size();
   std::vector<Keyed> order(count);
-  for (size_t i = 0; i < count; ++i) order[i].index = uint32_t(i);
-  sort_cells(order, column, distinct.cells, shared_prefix(column, distinct.cells));
+  for (size_t i = 0; i < count; ++i) order[i] = {number_key(distinct.cells[i]), uint32_t(i)};
+  if (column.texts) {
+    sort_texts(
+        order, [&](uint32_t index) { return column.text(distinct.cells[index]); },
+        [](Keyed /*a*/, Keyed /*b*/) { return false; });
+  } else {
+    sort_by_keys(order);
+  }
   Rows places(count);
   for (size_t i = 0; i < count; ++i) places[order[i].index] = uint32_t(descending ? count - 1 - i : i);
 
@@ -128,6 +137,25 @@ DataColumn map_to_text(const DataColumn& column, Value (*text)(const DataColumn&
   TextColumnBuilder builder;
   for (double& cell : distinct.cells) cell = is_null(cell) ? kNull : builder.cell_for(text(column, cell));
   return builder.finish(std::move(distinct.cells)).gather(distinct.indexes);
+}
+
+DataColumn alphabetical_places(const DataColumn& texts) {
+  const Distinct distinct(texts);
+  std::vector<std::string> keys;
+  std::vector<Keyed> order;
+  keys.reserve(distinct.cells.size());
+  order.reserve(distinct.cells.size());
+  for (const double cell : distinct.cells) {
+    order.push_back({0, uint32_t(keys.size())});
+    keys.push_back(collation_key(texts.text(cell)));
+  }
+  const auto key_of = [&](uint32_t index) { return std::string_view(keys[index]); };
+  sort_texts(order, key_of, [&](Keyed a, Keyed b) {
+    return texts.text(distinct.cells[a.index]) > texts.text(distinct.cells[b.index]);
+  });
+  DataColumn places{.cells = std::vector<double>(order.size())};
+  for (size_t place = 0; place < order.size(); ++place) places.cells[order[place].index] = double(place);
+  return places.gather(distinct.indexes);
 }
 
 void Ranking::refine(const DataColumn& key, bool descending) {

@@ -53,6 +53,9 @@ class TextColumnBuilder {
 // The column of text(cell), which is called once for each distinct cell but null.
 DataColumn map_to_text(const DataColumn& column, Value (*text)(const DataColumn& column, double cell));
 
+// Numbers that order a column of text by the alphabet. Texts that differ only in case have the small letters first.
+DataColumn alphabetical_places(const DataColumn& texts);
+
 // Each row's place among the distinct keys, in their order.
 struct Ranking {
   explicit Ranking(size_t rows) : ranks(rows), count(rows > 0 ? 1 : 0) {}

@@ -9,6 +9,7 @@
 #include "engine/value/locale/number_text.h"
 #include "engine/value/locale/pattern.h"
 #include "engine/value/unicode.h"
+#include "functions/query/matches.h"
 #include "functions/text/regex.h"
 
 namespace sheaf::query {
@@ -117,21 +118,21 @@ std::string like_as_regex(std::string_view pattern) {
 
 bool test_text(Op op, std::string_view a, std::string_view b, Context& context) {
   switch (op) {
-    case Op::equal:
-    case Op::unequal:
-      return (a == b) == (op == Op::equal);
     case Op::contains:
       return a.find(b) != std::string_view::npos;
     case Op::starts_with:
       return a.starts_with(b);
     case Op::ends_with:
       return a.ends_with(b);
-    case Op::matches:
-      return identical(matches_whole_regex(context, a, b), true);
+    case Op::matches: {
+      const Value matches = matches_java_regex(context, a, b);
+      if (matches.is_error() && matches.error().kind == ErrorKind::error) throw Abandoned{matches};
+      return identical(matches, true);
+    }
     case Op::like:
       return identical(matches_whole_regex(context, a, like_as_regex(b)), true);
     default:
-      return !a.empty() && !b.empty() && satisfies(op, a <=> b);
+      return satisfies(op, a <=> b);
   }
 }
 
@@ -155,17 +156,15 @@ DataColumn test_texts(Op op, const DataColumn& a, const DataColumn& b, Context& 
   });
 }
 
-// Values of different types satisfy no comparison. Null differs from every value, and is neither less nor greater.
+// Values of different types satisfy no comparison. Null equals null, and is less than any value.
 DataColumn compare_cells(Op op, const DataColumn& a, const DataColumn& b) {
   const bool comparable = a.type == b.type || (has_date(a.type) && has_date(b.type));
   const bool timed = has_time(a.type) || has_time(b.type);
-  const auto key = [&](double cell) { return timed ? std::round(cell * kMillisecondsPerDay) : cell; };
-  return generate(DataType::boolean, a.cells.size(), [&](size_t row) {
-    const double x = a.cells[row];
-    const double y = b.cells[row];
-    if (is_null(x) && is_null(y)) return comparable && op == Op::equal;
-    return comparable && satisfies(op, key(x) <=> key(y));
-  });
+  const auto key = [&](double cell) {
+    return is_null(cell) ? -HUGE_VAL : timed ? std::round(cell * kMillisecondsPerDay) : cell;
+  };
+  return generate(DataType::boolean, a.cells.size(),
+                  [&](size_t row) { return comparable && satisfies(op, key(a.cells[row]) <=> key(b.cells[row])); });
 }
 
 DataColumn constant(DataType type, double number, size_t rows) {
@@ -193,7 +192,7 @@ std::optional<Fault> Evaluator::check() const {
       type = source_.column(expression.column).type;
     } else if (op == Op::matches) {
       const Expression& pattern = query_.expressions[expression.operands[1]];
-      const Value trial = matches_whole_regex(context_, "", pattern.op == Op::literal ? pattern.text : "");
+      const Value trial = matches_java_regex(context_, "", pattern.op == Op::literal ? pattern.text : "");
       if (trial.is_error()) return Fault{pattern.offset, trial.error().message()};
     }
     types.push_back(op <= Op::literal ? type : result_type(op, type));

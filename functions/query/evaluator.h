@@ -14,12 +14,17 @@ struct Frame {
   std::map<int, DataColumn> aggregates;  // by expression
 };
 
+// Thrown if a pattern backtracks without end, which is the one failure that `check` cannot foresee.
+struct Abandoned {
+  Value error;
+};
+
 class Evaluator {
  public:
   Evaluator(const Query& query, const Source& source, Context& context)
       : query_(query), source_(source), context_(context) {}
 
-  // Finds unknown columns, operands of the wrong type and bad patterns. If there are none, nothing else can fail.
+  // Finds unknown columns, operands of the wrong type and bad patterns.
   std::optional<Fault> check() const;
 
   // A condition gives a boolean column without nulls.

@@ -62,9 +62,14 @@ class Execution {
     }
   }
 
+  // Groups and pivots order text by code point, and `order by` by the alphabet.
   Ranking rank_by(const std::vector<Item>& keys) const {
     Ranking ranking(frame_.rows.size());
-    for (const Item& key : keys) ranking.refine(evaluator_.evaluate(key.expression, frame_), key.descending);
+    for (const Item& key : keys) {
+      DataColumn column = evaluator_.evaluate(key.expression, frame_);
+      if (&keys == &query_.order_by && column.texts) column = alphabetical_places(column);
+      ranking.refine(column, key.descending);
+    }
     return ranking;
   }
 
@@ -199,12 +204,17 @@ Value run(Context& context, const Table& data, std::string_view text, int64_t he
   const Query& query = *compiled->query;
   if (query.fault) return report(*query.fault, text);
   if (data.count() == 0) return na_error("the data is empty");
+  if (data.count() == 1 && data.borrow(0, 0).is_error()) return data.at(0, 0);
   if (data.count() > kMostCells) return value_error("the data has more than " + std::to_string(kMostCells) + " cells");
 
   const Source source(data, header_rows, context);
   Execution execution(query, source, context);
-  const std::optional<Fault> fault = execution.check();
-  return fault ? report(*fault, text) : execution.run();
+  if (const std::optional<Fault> fault = execution.check()) return report(*fault, text);
+  try {
+    return execution.run();
+  } catch (const Abandoned& abandoned) {
+    return abandoned.error;
+  }
 }
 
 }  // namespace

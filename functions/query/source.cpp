@@ -5,7 +5,6 @@
 
 #include "engine/syntax/address.h"
 #include "engine/value/coerce.h"
-#include "engine/value/error.h"
 
 namespace sheaf::query {
 namespace {
@@ -65,14 +64,16 @@ void for_each_row(const Table& column, Visit visit) {
   }
 }
 
-DataColumn read_column(const Table& source) {
+// A column of text takes in the other values as their cells show them. In any other column they are null.
+DataColumn read_column(const Table& source, const Conventions& conventions) {
   const DataType type = majority_type(source);
   DataColumn column{type, kAutomatic, std::vector<double>(source.rows(), kNull)};
   if (type == DataType::text) {
     TextColumnBuilder builder;
     for_each_row(source, [&](int64_t row, const Value& value) {
-      if (value.is_text()) column.cells[row] = builder.cell_for(value);
-      if (value.is_error()) column.cells[row] = builder.cell_for(error_code(value.error().kind));
+      if (value.is_blank()) return;
+      column.cells[row] =
+          value.is_text() ? builder.cell_for(value) : builder.cell_for(display_text(value, conventions));
     });
     return builder.finish(std::move(column.cells));
   }
@@ -116,7 +117,8 @@ const DataColumn& Source::column(int index) const {
   const auto found = kept_->columns.find(index);
   if (found != kept_->columns.end()) return found->second;
   context_.poll();
-  return kept_->columns[index] = read_column(table_.part(header_rows_, index, {int(rows()), 1}));
+  return kept_->columns[index] =
+             read_column(table_.part(header_rows_, index, {int(rows()), 1}), context_.conventions());
 }
 
 std::string Source::label(int index) const {
