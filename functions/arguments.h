@@ -19,6 +19,10 @@ inline Value coerce_to_spelt_number(const Value& argument, Context& context) {
   return is_empty_text(argument) ? value_error("empty text is not a number") : coerce_to_number(argument, context);
 }
 
+// Sheets refuses `{}` where it needs elements. A list that has been emptied still has its one row or column.
+inline bool is_empty_literal(const Table& table) { return table.size() == Size{}; }
+inline Value no_elements() { return ref_error("the array is empty"); }
+
 inline Value not_a_reference(const Value& argument) {
   return argument.is_error() ? argument : na_error("the argument must be a cell or a range");
 }

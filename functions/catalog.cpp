@@ -66,6 +66,7 @@ Family text_joining_functions();
 Family text_position_functions();
 Family array_literal_functions();
 Family coin_functions();
+Family validation_functions();
 Family web_functions();
 
 const BuiltinRegistry& standard_functions() {
@@ -131,6 +132,7 @@ const BuiltinRegistry& standard_functions() {
         text_position_functions(),
         array_literal_functions(),
         coin_functions(),
+        validation_functions(),
         web_functions(),
     };
     BuiltinRegistry all;

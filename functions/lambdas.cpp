@@ -40,7 +40,7 @@ constexpr auto kByLine = [](Context& context, const AnyTable& table, Raw lambda)
 
 template <auto kFold>
 constexpr auto kFolding = [](Context& context, Raw initial, const AnyTable& table, Raw lambda) {
-  const Value refusal = check_lambda(*lambda, 2);
+  const Value refusal = is_empty_literal(table) ? no_elements() : check_lambda(*lambda, 2);
   return refusal.is_error() ? refusal : kFold(context, *lambda, *initial, table);
 };
 

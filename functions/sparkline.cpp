@@ -1,4 +1,6 @@
-// SPARKLINE. Its result is a text of block characters, so that it draws wherever a cell is printed.
+// SPARKLINE, which draws with block characters.
+#include "engine/value/sparkline.h"
+
 #include <fmt/core.h>
 
 #include <vector>
@@ -6,6 +8,7 @@
 #include "engine/builtin/builtin.h"
 #include "engine/value/coerce.h"
 #include "engine/value/unicode.h"
+#include "functions/arguments.h"
 
 namespace sheaf {
 namespace {
@@ -28,7 +31,7 @@ struct Point {
   double y;
 };
 
-// Gives an error, or blank.
+// Gives an error, or blank. As in Sheets, an unknown option does nothing.
 Value set_option(Options& options, const std::string& name, const Value& value, Context& context) {
   const std::string word = value.is_text() ? to_lower(value.text()) : "";
   const std::pair<std::string_view, Opt<double>*> limits[] = {{"xmin", &options.xmin},
@@ -58,15 +61,13 @@ Value set_option(Options& options, const std::string& name, const Value& value, 
     Value flag = to_boolean(value);
     if (flag.is_error()) return flag;
     options.right_to_left = flag.boolean();
-  } else if (name.find("color") == std::string::npos && name != "linewidth" && name != "axis") {
-    return value_error(fmt::format("there is no option {}", describe(name)));
   }
   return {};
 }
 
 Value read_options(const Table& table, Options& options, Context& context) {
   if (table.is_single_value() && table.borrow(0, 0).is_blank()) return {};
-  if (table.columns() != 2) return value_error("the options must be two columns: names and values");
+  if (table.columns() != 2) return ref_error("the options must be two columns: names and values");
   for (int row = 0, rows = table.filled_size().rows; row < rows; ++row) {
     Value name = table.at(row, 0);
     Value value = table.at(row, 1);
@@ -170,6 +171,7 @@ Glyphs draw_bar(const std::vector<Point>& points, const Options& options) {
 }
 
 Value sparkline(Context& context, const Table& data, const Opt<Table>& settings) {
+  if (is_empty_literal(data)) return no_elements();
   Options options;
   if (Value error = settings ? read_options(*settings, options, context) : Value(); error.is_error()) return error;
   if (!data.is_vector() && data.rows() != 2 && data.columns() != 2) {
@@ -177,17 +179,19 @@ Value sparkline(Context& context, const Table& data, const Opt<Table>& settings)
   }
   const std::vector<Point> points = points_of(data, options, context);
   if (points.empty()) return na_error("there are no numbers to draw");
+  if (points.size() == 1 && options.chart == Chart::line) return na_error("a line needs at least two numbers");
   Glyphs glyphs = options.chart == Chart::bar ? draw_bar(points, options) : draw_heights(heights_of(points), options);
   if (options.right_to_left) std::reverse(glyphs.begin(), glyphs.end());
   std::string text;
   for (const std::string_view glyph : glyphs) text += glyph;
-  return text;
+  return make_sparkline(text);
 }
 
 constexpr Builtin kFunctions[] = {
     {"SPARKLINE(data, [options])",
-     "A small line, column, winloss or bar chart, as a text of block characters.",
-     {"SPARKLINE({0, 2, 7, 4})", "▁▃█▅"},
+     "A small line, column, winloss or bar chart. A terminal draws it, and to files and the functions of text it is "
+     "empty.",
+     {"TYPE(SPARKLINE({0, 2, 7, 4}))", "128"},
      [](Context& context, const Table& data, const Opt<Table>& options) { return sparkline(context, data, options); },
      {Trait::only_in_sheets}},
 };

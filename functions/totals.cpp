@@ -7,6 +7,8 @@
 #include "engine/builtin/builtin.h"
 #include "engine/builtin/primitive.h"
 #include "engine/value/coerce.h"
+#include "engine/value/sparkline.h"
+#include "functions/arguments.h"
 #include "functions/prefix.h"
 
 namespace sheaf {
@@ -15,7 +17,7 @@ namespace {
 template <Total kTotal>
 struct Totaller {
   void add_direct(const Value& value, Context& context) {
-    if (!value.is_blank()) add(to_number(value, context.conventions()));
+    if (!value.is_blank() && !is_sparkline(value)) add(coerce_to_spelt_number(value, context));
   }
   void add(const Value& value) {
     if (value.is_error()) error = value;

@@ -9,7 +9,7 @@ namespace sheaf {
 namespace {
 
 std::string percent_encode(std::string_view text) {
-  constexpr std::string_view kUnreserved = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_.~";
+  constexpr std::string_view kUnreserved = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_.*";
   std::string encoded;
   for (const char byte : text) {
     encoded +=
@@ -82,7 +82,7 @@ constexpr Builtin kServiceFunctions[] = {
      "In Sheets, a language model's answer. Not available offline.",
      {R"(AI("Say hello"))", "#N/A"},
      kOffline<Required, Optional>,
-     {Trait::needs_network | Trait::only_in_sheets}},
+     {.traits = Trait::needs_network | Trait::only_in_sheets, .aliases = "GEMINI"}},
     {"DETECTLANGUAGE(text)",
      "In Sheets, the language of a text. Not available offline.",
      {R"(DETECTLANGUAGE("bonjour"))", "#N/A"},

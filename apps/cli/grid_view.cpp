@@ -7,6 +7,7 @@
 #include "engine/tools/test/test.h"
 #include "engine/value/coerce.h"
 #include "engine/value/error.h"
+#include "engine/value/sparkline.h"
 #include "engine/value/unicode.h"
 
 namespace sheaf::cli {
@@ -93,7 +94,7 @@ class Layout {
  private:
   bool labelled() const { return grid_.sheet != kNoSheet; }
   size_t margin() const { return labelled() ? label_width_ + kGap : 0; }
-  std::string text_of(const Value& value) const { return visible(display_text(value, workbook_.conventions())); }
+  std::string text_of(const Value& value) const { return visible(drawn_text(workbook_, value)); }
 
   // Without the blanks at its end.
   std::vector<Value> fetch(int row) const {
@@ -187,9 +188,13 @@ class Layout {
 
 }  // namespace
 
+std::string drawn_text(const Workbook& workbook, const Value& value) {
+  return is_sparkline(value) ? std::string(drawing_of(value)) : display_text(value, workbook.conventions());
+}
+
 std::string markdown_text(const Workbook& workbook, const Value& value) {
   std::string escaped;
-  for (const char character : visible(display_text(value, workbook.conventions()))) {
+  for (const char character : visible(drawn_text(workbook, value))) {
     if (value.is_text() && std::string_view("\\|`*_<[&~").find(character) != std::string_view::npos) escaped += '\\';
     escaped += character;
   }

@@ -16,6 +16,9 @@ struct GridView {
   int sheet = kNoSheet;  // if it has one, rows and columns are labelled
 };
 
+// What a cell shows, with a sparkline drawn.
+std::string drawn_text(const Workbook& workbook, const Value& value);
+
 // Under it stand the messages of the errors in it.
 void print_table(const Workbook& workbook, const GridView& grid);
 // The first row is the header.

@@ -15,6 +15,7 @@
 #include "engine/value/coerce.h"
 #include "engine/value/locale/conventions.h"
 #include "engine/value/locale/pattern.h"
+#include "engine/value/sparkline.h"
 
 namespace sheaf::cli {
 namespace {
@@ -48,7 +49,7 @@ class ShownValues {
 
   Value operator()(int row, int column) const {
     Value value = workbook_.value({sheet_, row, column});
-    if (!value.is_text()) return value;
+    if (!value.is_text() || is_sparkline(value)) return value;
     const auto next = formats_.lower_bound({column, row});
     if (next == formats_.end() || !next->second.cells.contains(Cell{sheet_, row, column})) return value;
     return workbook_.conventions().pattern(next->second.format).show(value.text());
@@ -83,7 +84,7 @@ void print_piece(std::string_view text) {
 // Alone on its lines, a text needs no escapes for its line breaks.
 void print_single(const Workbook& workbook, const Value& value) {
   if (value.is_error()) return print_line(visible(explain_error(workbook, value)), Style::red);
-  print_line(display_text(value, workbook.conventions()));
+  print_line(drawn_text(workbook, value));
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "engine/builtin/builtin.h"
 #include "engine/value/coerce.h"
 #include "engine/value/decimal.h"
+#include "engine/value/sparkline.h"
 
 namespace sheaf {
 namespace {
@@ -44,6 +45,7 @@ constexpr Builtin kOperators[] = {
      "Two values joined as text, as `&`.",
      {R"(CONCAT("No. ", 5))", "No. 5"},
      [](Context& context, const Value& a, const Value& b) {
+       if (is_sparkline(a) || is_sparkline(b)) return value_error("a sparkline cannot be joined to text");
        return checked_text(plain_text(a, context.conventions()) + plain_text(b, context.conventions()));
      }},
     {"EQ(value1, value2)",

@@ -15,7 +15,7 @@ std::string text_literal(std::string_view text) {
   std::string literal = "\"";
   for (const char c : text) {
     if (uint8_t(c) < ' ')
-      literal += "\"&CHAR(" + std::to_string(c) + ")&\"";
+      literal += (c == '\t' || c == '\n' || c == '\r' ? "\"&CHAR(" : "\"&UNICHAR(") + std::to_string(c) + ")&\"";
     else
       literal.append(c == '"' ? 2 : 1, c);
   }

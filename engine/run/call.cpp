@@ -4,6 +4,7 @@
 
 #include "engine/run/evaluator.h"
 #include "engine/value/coerce.h"
+#include "engine/value/sparkline.h"
 
 namespace sheaf {
 namespace {
@@ -148,7 +149,8 @@ class Call final : Arguments {
     const size_t end = first + builtin_.group >= builtin_.parameters.size() ? count : first + 1;
     if (end == count) count = first + 1;
     Value& gathered = arguments_[first];
-    if (end == first + 1 && gathered.is_array() && gathered.array().is_numeric()) return;
+    if (end == first + 1 && gathered.is_array() && gathered.array().is_numeric() && gathered.array().count() > 0)
+      return;
 
     std::vector<double> numbers;
     Format format;
@@ -157,15 +159,17 @@ class Call final : Arguments {
       if (numbers.empty()) format = value.format();
       if (value.is_error()) error = value;
       if (value.is_number() || (counts_all && value.is_boolean())) numbers.push_back(value.number());
-      if (counts_all && value.is_text()) numbers.push_back(0);
+      if (counts_all && value.is_text() && !is_sparkline(value)) numbers.push_back(0);
       return !value.is_error();
     };
     for (size_t i = first; i < end && !error.is_error(); ++i) {
       calculate_cells(arguments_[i]);
       const Table table(arguments_[i], context.cells());
-      if (!table.is_single_value()) {
+      if (table.size() == Size{}) {
+        error = ref_error("the array is empty");
+      } else if (!table.is_single_value()) {
         table.for_each(take);
-      } else if (!arguments_[i].is_blank()) {
+      } else if (!arguments_[i].is_blank() && !is_sparkline(arguments_[i])) {
         take(coerce_direct(arguments_[i], context));
       }
       if (!error.is_error()) error = check_array_size(int64_t(numbers.size()), 1);

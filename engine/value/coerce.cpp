@@ -8,6 +8,7 @@
 #include "engine/value/locale/conventions.h"
 #include "engine/value/locale/number_text.h"
 #include "engine/value/locale/typed_input.h"
+#include "engine/value/sparkline.h"
 #include "engine/value/unicode.h"
 
 namespace sheaf {
@@ -28,11 +29,11 @@ std::string fixed_text(const Value& value) {
   return value.is_blank() ? "" : fmt::format("({})", type_name(value.type()));
 }
 
-int rank(Type type) { return type == Type::number ? 0 : type == Type::text ? 1 : 2; }
+int rank(const Value& value) { return value.is_number() ? 0 : !value.is_text() ? 2 : is_sparkline(value) ? 3 : 1; }
 
 // Against the blank that stands for 0, "" or FALSE.
 int compare_with_blank(const Value& value) {
-  if (value.is_text()) return value.text().empty() ? 0 : 1;
+  if (value.is_text()) return value.text().empty() && !is_sparkline(value) ? 0 : 1;
   return value.is_blank() ? 0 : compare_numbers(value.number(), 0);
 }
 
@@ -43,7 +44,7 @@ Value to_number(const Value& value, const Conventions& conventions) {
   if (value.is_boolean()) return value.number();
   if (value.is_blank() || (value.is_text() && value.text().empty())) return 0.0;
   if (value.is_text()) {
-    if (std::optional<Value> number = parse_number(value.text(), conventions)) return *number;
+    if (std::optional<Value> number = text_to_number(value.text(), conventions)) return *number;
   }
   return mismatch<Type::number>(value);
 }
@@ -60,7 +61,7 @@ Value to_boolean(const Value& value) {
 }
 
 Value to_text(const Value& value, const Conventions& conventions) {
-  if (value.is_text() || value.is_error()) return value;
+  if ((value.is_text() && !is_sparkline(value)) || value.is_error()) return value;
   return value.is_lambda() ? mismatch<Type::text>(value) : Value(display_text(value, conventions));
 }
 
@@ -80,12 +81,13 @@ Value checked_text(std::string_view text) {
 int compare(const Value& a, const Value& b) {
   if (b.is_blank()) return compare_with_blank(a);
   if (a.is_blank()) return -compare_with_blank(b);
-  if (a.type() != b.type()) return rank(a.type()) - rank(b.type());
+  if (rank(a) != rank(b) || a.type() != b.type()) return rank(a) - rank(b);
   return a.is_text() ? collate(a.text(), b.text()) : compare_numbers(a.number(), b.number());
 }
 
 bool equal(const Value& a, const Value& b) {
-  return a.is_text() && b.is_text() ? equal_ignoring_case(a.text(), b.text()) : compare(a, b) == 0;
+  if (!a.is_text() || !b.is_text()) return compare(a, b) == 0;
+  return equal_ignoring_case(a.text(), b.text()) && is_sparkline(a) == is_sparkline(b);
 }
 
 std::string describe(const Value& value) {
@@ -93,6 +95,7 @@ std::string describe(const Value& value) {
   if (value.is_number()) return plain_number(value.number());
   if (value.is_blank()) return "a blank";
   if (value.is_lambda()) return "a lambda";
+  if (is_sparkline(value)) return "a sparkline";
   if (!value.is_text()) return fixed_text(value);
   const size_t cut = byte_offset(value.text(), kShown);
   return fmt::format("\"{}{}\"", value.text().substr(0, cut), cut < value.text().size() ? "..." : "");

@@ -8,6 +8,7 @@
 
 #include "engine/value/array.h"
 #include "engine/value/error.h"
+#include "engine/value/sparkline.h"
 #include "engine/value/unicode.h"
 
 namespace sheaf {
@@ -30,6 +31,15 @@ struct TextStorage {
     return {{{{0, true}, 0}, {{1, true}, char(kCode)}...}};
   }
 
+  // The drawing follows the header as a text's bytes would, and ends in a zero.
+  static Value sparkline(std::string_view drawing) {
+    auto* shared = new (::operator new(sizeof(Text) + drawing.size() + 1)) Text(0, true);
+    shared->is_sparkline_ = true;
+    char* bytes = reinterpret_cast<char*>(shared + 1);
+    bytes[drawing.copy(bytes, drawing.size())] = '\0';
+    return Value::adopt(Type::text, shared);
+  }
+
   static void destroy(const Text& text) { delete text.split_.load(std::memory_order_acquire); }
 };
 
@@ -39,6 +49,13 @@ namespace {
 constinit const auto kShortestTexts = TextStorage::shortest(std::make_index_sequence<128>());
 
 }  // namespace
+
+Value make_sparkline(std::string_view drawing) { return TextStorage::sparkline(drawing); }
+
+std::string_view drawing_of(const Value& sparkline) {
+  SHEAF_ASSERT(is_sparkline(sparkline));
+  return reinterpret_cast<const char*>(&sparkline.shared_text() + 1);
+}
 
 const Value* Text::find_split(std::string_view delimiter, uint64_t variant) const {
   const Split* split = split_.load(std::memory_order_acquire);
@@ -118,7 +135,8 @@ bool identical(const Value& a, const Value& b) {
     case Type::range:
       return a.range() == b.range();
     case Type::text:
-      return a.text() == b.text();
+      return is_sparkline(a) ? is_sparkline(b) && drawing_of(a) == drawing_of(b)
+                             : !is_sparkline(b) && a.text() == b.text();
     case Type::error:
       return a.error().kind == b.error().kind;
     case Type::lambda:

@@ -55,7 +55,8 @@ Value sort_rows(RowOrder& order, const Table& table, SortKeys keys, Context& con
       Value number = to_number(key.at(0, 0), context.conventions());
       if (number.is_error()) return number;
       if (number.number() < 1 || number.number() >= table.columns() + 1) {
-        return value_error(fmt::format("sort_column must be from 1 to {}", table.columns()));
+        return make_error(number.number() < 1 ? ErrorKind::value : ErrorKind::ref,
+                          fmt::format("sort_column must be from 1 to {}", table.columns()));
       }
       key = table.column(int(number.number()) - 1);
     } else if (key.size() != Size{table.rows(), 1}) {
@@ -84,7 +85,7 @@ Value sort(Context& context, const Table& table, SortKeys keys, int64_t most, Ti
 }
 
 Value unique(Context& context, const Table& table, Axis axis, bool exactly_once) {
-  if (table.count() == 0) return table.to_array();
+  if (table.count() == 0) return is_empty_literal(table) ? no_elements() : Value();  // it keeps its place in a stack
   // Past what is filled all lines are blank, and two of them stand for the rest.
   const Size filled = table.filled_size();
   const int lines = std::min(line_count(table, axis), (axis == Axis::rows ? filled.rows : filled.columns) + 2);

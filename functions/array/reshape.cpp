@@ -24,7 +24,9 @@ Value choose(const Table& table, Rest<Table> choices, Axis axis, const Conventio
   for (const Table& choice : choices) {
     if (Value refusal = check_array_size(int64_t(chosen.size()), 1); refusal.is_error()) return refusal;
     for (int64_t i = 0; i < choice.count(); ++i) {
-      Value number = to_number(choice.at(i), conventions);
+      const Value given = choice.at(i);
+      if (given.is_text()) return value_error(describe(given) + " is text, not a position");
+      Value number = to_number(given, conventions);
       if (number.is_error()) return number;
       const double position = std::trunc(number.number());
       if (position == 0 || std::abs(position) > length) {
@@ -111,11 +113,13 @@ Value wrap(const Table& table, int64_t length, const Opt<Single<Any>>& pad_with,
   return make_array(length, lines, [&](int row, int column) { return element(column * length + row); });
 }
 
+using Extent = Single<Checked<int64_t, kNotNegative>>;
+
 constexpr Builtin kFunctions[] = {
     {"ARRAY_CONSTRAIN(range, rows, columns)",
      "The top left part of an array, of at most the given size.",
      {"ARRAY_CONSTRAIN({1, 2; 3, 4}, 1, 2)", "{1, 2}"},
-     [](const Table& table, Single<Count> rows, Single<Count> columns) {
+     [](const Table& table, Extent rows, Extent columns) {
        const Size size{int(std::min<int64_t>(*rows, table.rows())), int(std::min<int64_t>(*columns, table.columns()))};
        return table.part(0, 0, size).to_array();
      },

@@ -1,5 +1,6 @@
 // Counts and aggregates of the cells that meet criteria.
 #include "engine/builtin/builtin.h"
+#include "engine/run/evaluator.h"
 #include "engine/value/key_set.h"
 #include "functions/arguments.h"
 #include "functions/criteria/selection.h"
@@ -8,16 +9,22 @@
 namespace sheaf {
 namespace {
 
-// Of the functions with several criteria, Sheets broadcasts only COUNTIFS over them. The others take the first of each.
-using Criteria = Rest<Table, Single<Any>>;
+// Sheets broadcasts only COUNTIF, COUNTIFS and SUMIF over their criteria. The others take one value of each as scalar
+// mode does, even in array mode: the first of an array, or the cell of a range that is in line with the formula.
+using OneCriterion = Raw;
+using Criteria = Rest<Table, OneCriterion>;
 using CountedCriteria = Rest<AnyTable, Any>;
 
 Condition condition_of(Context& context, const Table& cells, Any criterion) {
   return {cells, Criterion(*criterion, context.conventions())};
 }
 
-Condition condition_of(Context& context, const Table& cells, Single<Any> criterion) {
-  return condition_of(context, cells, *criterion);
+Condition condition_of(Context& context, const Table& cells, OneCriterion criterion) {
+  Evaluator& evaluator = Evaluator::of(context);
+  const bool array_mode = evaluator.set_array_mode(false);
+  const Value value = evaluator.to_scalar(*criterion);
+  evaluator.set_array_mode(array_mode);
+  return condition_of(context, cells, Any{value});
 }
 
 // Gives answer(conditions), if all their tables are of that size.
@@ -43,7 +50,9 @@ struct Summary {
   bool averages = false;
 
   Value operator()(Context& context, std::span<const Condition> conditions, const Table& values) const {
-    const Tally tally = tally_matches(context, conditions, values, fold);
+    return of(tally_matches(context, conditions, values, fold));
+  }
+  Value of(const Tally& tally) const {
     if (!averages || tally.result.is_error()) return tally.result;
     if (tally.count == 0) return div0_error("no number meets the criteria");
     return {tally.result.number() / double(tally.count), tally.result.format()};
@@ -55,9 +64,23 @@ constexpr Summary kAverage{Fold::sum, true};
 
 Value not_a_range() { return na_error("the values must be a range of cells, not an array"); }
 
+// Calculates only the values that match, so that a formula may stand among the others without making a cycle.
+Tally tally_on_demand(Context& context, const Condition& condition, const Range& values, Fold fold) {
+  const Size size = condition.criterion.matches({}) ? condition.cells.size() : condition.cells.filled_size();
+  Tally tally;
+  for (int row = 0; row < size.rows; ++row) {
+    context.poll();
+    for (int column = 0; column < size.columns; ++column) {
+      if (!condition.criterion.matches(condition.cells.borrow(row, column))) continue;
+      tally.add(context.cells().read(values.at(row, column), context), fold);
+    }
+  }
+  return tally;
+}
+
 // Only the corner of the values' range counts: it takes the size of the range that is tested.
-Value summarize_if(Context& context, const Table& cells, Any criterion, const Opt<Raw>& values, Summary summary) {
-  const Condition condition = condition_of(context, cells, criterion);
+Value summarize_if(Context& context, const Condition& condition, const Opt<Raw>& values, Summary summary) {
+  const Table& cells = condition.cells;
   if (!values || (*values)->is_blank()) return summary(context, {&condition, 1}, cells);
   if ((*values)->is_error()) return **values;
   if (!(*values)->is_range()) return not_a_range();
@@ -68,6 +91,7 @@ Value summarize_if(Context& context, const Table& cells, Any criterion, const Op
     return ref_error("the values' range lies outside the grid");
   }
   if (!given.contains(range)) context.cells().depend_on(range, context);
+  if (!context.cells().is_finished(range)) return summary.of(tally_on_demand(context, condition, range, summary.fold));
   if (Value cycle = context.cells().prepare(range, context); cycle.is_error()) return cycle;
   return summary(context, {&condition, 1}, Table(range, context.cells()));
 }
@@ -156,7 +180,7 @@ constexpr Builtin kMathFunctions[] = {
      "The sum of the cells that meet a criterion, or of those in their places in sum_range.",
      {R"(SUMIF({1, 2, 3}, ">1"))", "5"},
      [](Context& context, const Table& cells, Any criterion, const Opt<Raw>& values) {
-       return summarize_if(context, cells, criterion, values, kSum);
+       return summarize_if(context, condition_of(context, cells, criterion), values, kSum);
      }},
 
     {"SUMIFS(sum_range, criteria_range, criterion...)",
@@ -171,8 +195,8 @@ constexpr Builtin kStatisticalFunctions[] = {
     {"AVERAGEIF(criteria_range, criterion, [average_range])",
      "The mean of the cells that meet a criterion, or of those in their places in average_range.",
      {R"(AVERAGEIF({1, 2, 3}, ">1"))", "2.5"},
-     [](Context& context, const Table& cells, Any criterion, const Opt<Raw>& values) {
-       return summarize_if(context, cells, criterion, values, kAverage);
+     [](Context& context, const Table& cells, OneCriterion criterion, const Opt<Raw>& values) {
+       return summarize_if(context, condition_of(context, cells, criterion), values, kAverage);
      }},
 
     {"AVERAGEIFS(average_range, criteria_range, criterion...)",

@@ -32,7 +32,7 @@ Criterion::Criterion(const Value& criterion, const Conventions& conventions)
 }
 
 Value Criterion::read(const Value& text) const {
-  if (std::optional<Value> number = parse_number(text.text(), *conventions_)) return *number;
+  if (std::optional<Value> number = text_to_number(text.text(), *conventions_)) return *number;
   if (equal_ignoring_case(text.text(), "true")) return true;
   if (equal_ignoring_case(text.text(), "false")) return false;
   return text;

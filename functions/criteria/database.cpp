@@ -28,25 +28,32 @@ Value no_such_field(const Value& field) {
   return value_error(fmt::format("the database has no field {}", describe(field)));
 }
 
-// A record is chosen if it meets all the criteria of any one row.
+// Unlike COUNTIF's criteria, a text with no operator matches whatever starts with it.
+Criterion database_criterion(const Value& cell, const Conventions& conventions) {
+  Criterion criterion(cell, conventions);
+  if (!criterion.operand().is_text() || criterion.operand().text() != cell.text()) return criterion;
+  return {std::string(cell.text()) + '*', conventions};
+}
+
+// A record is chosen if it meets all the criteria of any one row. None meets one whose header is not a field's.
 class Choice {
  public:
-  // Gives blank, or what is wrong with the criteria.
-  Value read(const Table& database, const Table& criteria, const Conventions& conventions) {
+  Choice(const Table& database, const Table& criteria, const Conventions& conventions) {
     const Size filled = criteria.filled_size();
     takes_all_ = std::max(filled.rows, 1) < criteria.rows();
     for (int row = 1; row < filled.rows && !takes_all_; ++row) {
-      auto& tests = rows_.emplace_back();
-      for (int column = 0; column < filled.columns; ++column) {
+      Tests tests;
+      bool can_be_met = true;
+      for (int column = 0; column < filled.columns && can_be_met; ++column) {
         const Value criterion = criteria.borrow(row, column);
         if (is_empty(criterion)) continue;
         const std::optional<int> field = column_headed(database, criteria.borrow(0, column));
-        if (!field) return no_such_field(criteria.borrow(0, column));
-        tests.emplace_back(*field, Criterion(criterion, conventions));
+        can_be_met = field.has_value();
+        if (field) tests.emplace_back(*field, database_criterion(criterion, conventions));
       }
-      takes_all_ = tests.empty();
+      takes_all_ = can_be_met && tests.empty();
+      if (can_be_met) rows_.push_back(std::move(tests));
     }
-    return {};
   }
 
   bool takes(const Table& database, int record) const {
@@ -57,7 +64,9 @@ class Choice {
   }
 
  private:
-  std::vector<std::vector<std::pair<int, Criterion>>> rows_;  // each criterion with its column in the database
+  using Tests = std::vector<std::pair<int, Criterion>>;  // each criterion with its column in the database
+
+  std::vector<Tests> rows_;
   bool takes_all_ = false;
 };
 
@@ -68,8 +77,7 @@ Value for_each_chosen(Context& context, const Table& database, const Value& fiel
     return value_error("database and criteria each need a header row and one more");
   const std::optional<int> column = field_column(database, field);
   if (!column) return no_such_field(field);
-  Choice choice;
-  if (Value refusal = choice.read(database, criteria, context.conventions()); refusal.is_error()) return refusal;
+  const Choice choice(database, criteria, context.conventions());
   for (int record = 1, end = database.filled_size().rows; record < end; ++record) {
     if (choice.takes(database, record)) visit(database.borrow(record, *column));
     if (record % 1024 == 0) context.poll();

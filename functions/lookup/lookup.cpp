@@ -3,6 +3,7 @@
 
 #include "engine/builtin/builtin.h"
 #include "engine/value/coerce.h"
+#include "functions/arguments.h"
 #include "functions/lookup/search.h"
 
 namespace sheaf {
@@ -31,6 +32,7 @@ Value table_lookup(Context& context, const Value& key, const Table& table, doubl
 }
 
 Value lookup(Context& context, const Value& key, const Table& table, const Opt<Table>& results) {
+  if (is_empty_literal(table)) return no_elements();
   if (table.count() == 0) return not_found(key);
   if (results && !results->is_vector()) return na_error("result_range must be a single row or column");
   const bool wide = table.columns() > table.rows();
@@ -51,6 +53,7 @@ Value modern_search(Context& context, const Table& line, const Value& key, Match
   constexpr Match kMatches[] = {Match::or_smaller, Match::exact, Match::or_larger, Match::wildcard};
   const Match match = kMatches[match_mode.value_or(0) + 1];
   const int64_t mode = search_mode.value_or(1);
+  if (is_empty_literal(line)) return no_elements();
   if (!line.is_vector()) return na_error("lookup_range must be a single row or column");
   if (mode == 0) return value_error("search_mode must be 1, -1, 2 or -2");
   const bool halves = std::abs(mode) == 2;
@@ -104,6 +107,7 @@ constexpr Builtin kFunctions[] = {
      "A key's position in a row or column that is ascending (type 1, the default), unsorted (0) or descending (-1).",
      {R"(MATCH("c", {"b", "c", "a"}, 0))", "2"},
      [](Context& context, const Value& key, const Table& line, Opt<double> type) -> Value {
+       if (is_empty_literal(line)) return no_elements();
        if (!line.is_vector()) return na_error("range must be a single row or column");
        const auto found = classic_search(context, line, key, std::trunc(type.value_or(1)));
        return found ? Value(*found + 1) : not_found(key);

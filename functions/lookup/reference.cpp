@@ -17,9 +17,9 @@ Size size_of(const Value& value) {
   return value.is_range() ? value.range().size() : Size{1, 1};
 }
 
-Value position_error(std::string_view name, double position, int length) {
+Value position_error(std::string_view name, double position, int length, const Value& source) {
   const std::string message = fmt::format("{} is {}, but must be from 0 to {}", name, position, length);
-  return position < 0 ? value_error(message) : ref_error(message);
+  return position < 0 ? value_error(message) : source.is_range() ? num_error(message) : ref_error(message);
 }
 
 Value index(Context& context, const Value& source, Opt<Single<double>> first, Opt<Single<double>> second) {
@@ -28,8 +28,8 @@ Value index(Context& context, const Value& source, Opt<Single<double>> first, Op
   double row = first ? std::trunc(**first) : 0;
   double column = second ? std::trunc(**second) : 0;
   if (!second && size.rows == 1) std::swap(row, column);
-  if (row < 0 || row > size.rows) return position_error("row", row, size.rows);
-  if (column < 0 || column > size.columns) return position_error("column", column, size.columns);
+  if (row < 0 || row > size.rows) return position_error("row", row, size.rows, source);
+  if (column < 0 || column > size.columns) return position_error("column", column, size.columns, source);
 
   const int top = std::max(int(row) - 1, 0);
   const int left = std::max(int(column) - 1, 0);
@@ -82,13 +82,21 @@ std::optional<std::string> corner_in_a1(std::string_view text, Cell here) {
   return (column ? column_name(*column) : "") + (row ? std::to_string(*row + 1) : "");
 }
 
+// Unlike a formula, INDIRECT needs no quotes around a sheet's name.
+Value find_range(Context& context, std::string_view text) {
+  const size_t mark = text.rfind('!');
+  if (mark == std::string_view::npos || mark == 0 || parse_address(text))
+    return context.cells().find_range(text, context);
+  return context.cells().find_range(quote_sheet(text.substr(0, mark)).append(text.substr(mark)), context);
+}
+
 Value indirect_r1c1(Context& context, std::string_view text) {
   const size_t start = text.rfind('!') + 1;
   const std::string_view corners = text.substr(start);
   const auto first = corner_in_a1(corners.substr(0, corners.find(':')), context.here());
   const auto last = corner_in_a1(corners.substr(corners.find(':') + 1), context.here());
   if (first && last) {
-    return context.cells().find_range(fmt::format("{}{}:{}", text.substr(0, start), *first, *last), context);
+    return find_range(context, fmt::format("{}{}:{}", text.substr(0, start), *first, *last));
   }
   if (parse_address(text)) return ref_error(fmt::format("{} is not an R1C1 reference", describe(text)));
   return context.cells().find_range(text, context);
@@ -96,7 +104,7 @@ Value indirect_r1c1(Context& context, std::string_view text) {
 
 constexpr NumberRule kRowNumber{.low = 1, .high = std::numeric_limits<int>::max(), .error = ErrorKind::value};
 constexpr NumberRule kColumnNumber{.low = 1, .high = kMaxColumns, .error = ErrorKind::value};
-constexpr NumberRule kAddressMode{.low = 1, .high = 4, .error = ErrorKind::value};
+constexpr NumberRule kAddressMode{.low = 1, .high = 4};
 
 std::string address(int64_t row, int64_t column, int64_t mode, bool a1) {
   const bool fixed_row = mode <= 2;
@@ -189,7 +197,7 @@ constexpr Builtin kFunctions[] = {
      "The range that a text names.",
      {R"(ROWS(INDIRECT("B2:B" & 5)))", "4"},
      [](Context& context, Single<std::string_view> text, Opt<Single<bool>> a1) {
-       return !a1 || **a1 ? context.cells().find_range(*text, context) : indirect_r1c1(context, *text);
+       return !a1 || **a1 ? find_range(context, *text) : indirect_r1c1(context, *text);
      }},
 
     {"OFFSET(cell_reference, offset_rows, offset_columns, [height], [width])",

@@ -95,7 +95,7 @@ class ValuesOfType {
 Position last_not_past(ValuesOfType& values, const Value& key, int sign) {
   Position found;
   for (int low = 0, high = values.length() - 1; low <= high;) {
-    const int middle = std::midpoint(low, high);
+    const int middle = std::midpoint(high, low);  // the upper of two, which shows on unsorted data
     const Position probe = values.nearest(middle, low - 1, -1);
     if (probe && compare(values[*probe], key) * sign > 0) {
       high = *probe - 1;

@@ -3,6 +3,7 @@
 
 #include "engine/builtin/builtin.h"
 #include "engine/builtin/primitive.h"
+#include "engine/value/locale/typed_input.h"
 #include "functions/arguments.h"
 #include "functions/matrices/linear_algebra.h"
 #include "functions/statistics/samples.h"
@@ -42,20 +43,26 @@ Value square_matrix(const Table& table) {
   return value_error(fmt::format("the matrix must be square, but it is {} by {}", table.rows(), table.columns()));
 }
 
-// Multiplies each product by its element. Booleans count as 0 or 1, and text and blanks as 0. Gives the first error.
-Value multiply_into(std::span<double> products, const Array& factors) {
+// Booleans and text that spells a number count as numbers, and all else as 0.
+double factor_of(const Value& value, const Conventions& conventions) {
+  if (value.is_text()) return text_to_number(value.text(), conventions).value_or(0).number();
+  return value.is_number() || value.is_boolean() ? value.number() : 0;
+}
+
+// Multiplies each product by its element. Gives the first error.
+Value multiply_into(std::span<double> products, const Array& factors, const Conventions& conventions) {
   if (factors.is_numeric()) {
     for (size_t i = 0; i < products.size(); ++i) products[i] *= factors.numbers()[i];
     return {};
   }
   for (size_t i = 0; const Value& factor : factors.values()) {
     if (factor.is_error()) return factor;
-    products[i++] *= factor.is_number() || factor.is_boolean() ? factor.number() : 0;
+    products[i++] *= factor_of(factor, conventions);
   }
   return {};
 }
 
-Value sum_of_products(const Rest<Table>& tables) {
+Value sum_of_products(const Rest<Table>& tables, const Conventions& conventions) {
   const Size size = tables[0].size();
   Size filled;
   for (const Table& table : tables) {
@@ -71,7 +78,7 @@ Value sum_of_products(const Rest<Table>& tables) {
   std::vector<double> products(filled.count(), 1);
   for (const Table& table : tables) {
     const Value factors = table.part(0, 0, filled).to_array();
-    if (Value error = multiply_into(products, factors.array()); error.is_error()) return error;
+    if (Value error = multiply_into(products, factors.array(), conventions); error.is_error()) return error;
   }
   return sum_of(products);
 }
@@ -103,7 +110,7 @@ constexpr Builtin kFunctions[] = {
     {"SUMPRODUCT(arrays...)",
      "The sum of the products of corresponding elements.",
      {"SUMPRODUCT({2, 3}, {10, 100})", "320"},
-     [](Rest<Table> tables) { return sum_of_products(tables); },
+     [](Context& context, Rest<Table> tables) { return sum_of_products(tables, context.conventions()); },
      {.traits = Trait::array_arguments, .primitive = Primitive::sum_of_products}},
 };
 

@@ -4,6 +4,7 @@
 #include "engine/builtin/builtin.h"
 #include "engine/builtin/primitive.h"
 #include "engine/value/characters.h"
+#include "engine/value/sparkline.h"
 #include "engine/value/unicode.h"
 #include "functions/text/growth.h"
 
@@ -68,13 +69,14 @@ std::string capitalise_words(std::string_view text) {
   return result;
 }
 
-template <ErrorKind kRefusal>
-constexpr auto kCharacter = [](Integer code) -> Value {
+Value character(int64_t code, ErrorKind refusal) {
   if (code == 0 || !is_character_code(double(code))) {
-    return make_error(kRefusal, fmt::format("no character has the code {}", code.value));
+    return make_error(refusal, fmt::format("no character has the code {}", code));
   }
   return character_text(char32_t(code));
-};
+}
+
+bool is_unprintable(int64_t code) { return code > 0 && code < ' ' && code != '\t' && code != '\n' && code != '\r'; }
 
 constexpr Builtin kFunctions[] = {
     {"UPPER(text)",
@@ -123,12 +125,15 @@ constexpr Builtin kFunctions[] = {
     {"T(value)",
      "The value if it is text, and otherwise empty text.",
      {R"(T("a") & T(1))", "a"},
-     [](const Value& value) { return value.is_text() ? value : Value(""); }},
-    {"CHAR(code)", "The character with a Unicode code.", {"CHAR(233)", "é"}, kCharacter<ErrorKind::num>},
+     [](const Value& value) { return value.is_text() && !is_sparkline(value) ? value : Value(""); }},
+    {"CHAR(code)",
+     "The character with a Unicode code. Below 32, all but a tab and the line breaks are empty text.",
+     {"CHAR(233)", "é"},
+     [](Integer code) { return is_unprintable(code) ? Value("") : character(code, ErrorKind::num); }},
     {"UNICHAR(code)",
      "The character with a Unicode code.",
      {"UNICHAR(8364)", "€"},
-     kCharacter<ErrorKind::value>,
+     [](Integer code) { return character(code, ErrorKind::value); },
      {Trait::xlsx_prefixed}},
     {"CODE(text)",
      "The Unicode code of a text's first character.",

@@ -66,7 +66,7 @@ Value split(std::string_view text, const Splitting& how, const Conventions& conv
   for (bool more = true; more;) {
     const std::string_view delimiter = how.find_in(text);
     const std::string_view piece(text.data(), delimiter.data());
-    if (!piece.empty() || !how.remove_empty) pieces.push_back(parse_input(piece, conventions));
+    if (!piece.empty() || !how.remove_empty) pieces.push_back(text_to_value(piece, conventions));
     text.remove_prefix(piece.size() + delimiter.size());
     more = !delimiter.empty();
   }

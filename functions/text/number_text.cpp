@@ -25,7 +25,7 @@ Value format_value(Context& context, const Value& value, std::string_view patter
   const auto pattern = compiled(pattern_text, context);
   std::optional<Value> number;
   if (pattern->kind() != FormatKind::text && !value.is_boolean()) {
-    number = value.is_text() ? parse_number(value.text(), conventions) : to_number(value, conventions);
+    number = value.is_text() ? text_to_number(value.text(), conventions) : to_number(value, conventions);
   }
   if (number && number->is_error()) return *number;
   return checked_text(number ? pattern->show(number->number(), conventions.locale())

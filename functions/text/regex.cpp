@@ -20,6 +20,9 @@ Value coerce_to_strict_text(const Value& argument, Context& /*context*/) {
 constexpr Parameter kStrictText{Passing::scalar, coerce_to_strict_text, Type::text};
 using StrictText = Passed<kStrictText>;
 
+// Newer releases of RE2 take Abseil's string_view, to which the standard one does not always convert.
+re2::StringPiece piece(std::string_view text) { return {text.data(), text.size()}; }
+
 struct Compiled {
   std::optional<RE2> regex;
   Value refusal;
@@ -40,7 +43,7 @@ template <class Use>
 Value with_regex(Context& context, std::string_view pattern, Use use) {
   const auto compiled = context.cached<Compiled>(pattern);
   if (!compiled->regex) {
-    const RE2& regex = compiled->regex.emplace(re2::StringPiece(pattern), RE2::Quiet);
+    const RE2& regex = compiled->regex.emplace(piece(pattern), RE2::Quiet);
     const std::string_view escape = unsupported_escape(pattern);
     if (!regex.ok() || !escape.empty()) {
       const std::string cause =
@@ -58,7 +61,7 @@ class Match {
       : regex_(regex), text_(text), groups_(regex.NumberOfCapturingGroups() + 1) {}
 
   bool find_from(size_t start) {
-    while (regex_.Match(text_, start, text_.size(), RE2::UNANCHORED, groups_.data(), int(groups_.size()))) {
+    while (regex_.Match(piece(text_), start, text_.size(), RE2::UNANCHORED, groups_.data(), int(groups_.size()))) {
       // RE2 steps by bytes, so \B also matches inside a character.
       if (begin() == text_.size() || (text_[begin()] & 0xc0) != 0x80) return true;
       start = begin() + 1;
@@ -88,11 +91,12 @@ Value extract(const RE2& regex, std::string_view text) {
 }
 
 // `$1` is a group, with as many digits as still name one, and a backslash takes the next character as it is.
-// False if there is no such group.
+// False if a `$` names no group, unless it is the last character.
 bool append_replacement(std::string& result, std::string_view replacement, const Match& match, std::string_view text) {
   const auto is_digit_at = [&](size_t at) { return at < replacement.size() && std::isdigit(uint8_t(replacement[at])); };
   for (size_t at = 0; at < replacement.size() && !has_outgrown(result, text); ++at) {
-    if (replacement[at] == '$' && is_digit_at(at + 1)) {
+    if (replacement[at] == '$' && at + 1 < replacement.size()) {
+      if (!is_digit_at(at + 1)) return false;
       size_t group = replacement[++at] - '0';
       if (group >= match.group_count()) return false;
       while (is_digit_at(at + 1) && group * 10 + (replacement[at + 1] - '0') < match.group_count()) {
@@ -116,7 +120,7 @@ Value replace_all(const RE2& regex, std::string_view text, std::string_view repl
     context.poll();
     result.append(text, done, match.begin() - done);
     if (!append_replacement(result, replacement, match, text)) {
-      return value_error(describe(replacement) + " names a group that the pattern does not have");
+      return na_error(describe(replacement) + " has a $ that names no group of the pattern; \\$ is a dollar sign");
     }
     from = done = match.end();
     if (match.begin() < done) continue;
@@ -132,7 +136,7 @@ constexpr Builtin kFunctions[] = {
      {R"(REGEXMATCH("room 101", "\d{3}"))", "TRUE"},
      [](Context& context, StrictText text, StrictText pattern) {
        return with_regex(context, pattern->text(),
-                         [&](const RE2& regex) { return RE2::PartialMatch(text->text(), regex); });
+                         [&](const RE2& regex) { return RE2::PartialMatch(piece(text->text()), regex); });
      },
      {Trait::only_in_sheets}},
     {"REGEXEXTRACT(text, pattern)",
@@ -156,7 +160,7 @@ constexpr Builtin kFunctions[] = {
 }  // namespace
 
 Value matches_whole_regex(Context& context, std::string_view text, std::string_view pattern) {
-  return with_regex(context, pattern, [&](const RE2& regex) { return RE2::FullMatch(text, regex); });
+  return with_regex(context, pattern, [&](const RE2& regex) { return RE2::FullMatch(piece(text), regex); });
 }
 
 Family regex_functions() { return {"text", kFunctions}; }

@@ -54,7 +54,7 @@ def test_junit_report(sheaf):
     assert (suite.get("name"), suite.get("tests"), suite.get("failures")) == ("a.sheet", "2", "1")
     assert [case.get("line") for case in suite] == ["1", "2"]
     assert r'"<&>\u0007"' in suite[1].get("name")
-    assert '"<&>"&CHAR(7)' in suite[1].find("failure").get("message")
+    assert '"<&>"&UNICHAR(7)' in suite[1].find("failure").get("message")
 
 
 def test_a_junit_report_is_xml_whatever_the_texts_and_file_names(sheaf):

@@ -95,7 +95,7 @@ def test_numbers_can_name_series(svg):
 
 
 def test_text_stays_text(plot, svg):
-    data = '{"<b>&" & CHAR(27) & "[2J", 1; "c", 2}'
+    data = '{"<b>&" & UNICHAR(27) & "[2J", 1; "c", 2}'
     assert {"<b>& [2J", "</svg>"} <= set(texts(svg(data, "--title", "</svg>")))
     assert "\x1b" not in plot(data, "--type", "bar").stdout
 

@@ -139,7 +139,7 @@ def test_a_stored_spill_may_have_gaps(sheaf):
 def test_an_array_formula_of_one_cell_stays_in_it(sheaf):
     first = cell("B1", 2, "SORT(A1:A3)*2", 't="array" ref="B1"')
     total = cell("B2", 12, "SUM(A1:A3*2)", 't="array" ref="B2"')
-    others = [cell("B3", True, "ISERROR(UNKNOWN())"), cell("B4", "", "CHAR(2)")]
+    others = [cell("B3", True, "ISERROR(UNKNOWN())"), cell("B4", "", "UNICHAR(2)")]
     write("a.xlsx", {"S": worksheet(*NUMBERS, first, total, *others)})
     assert sheaf("test", "a.xlsx").stdout == "4 passed, 0 failed\n"
     assert formula_in(sheaf, "B2") == "=ARRAYFORMULA(SUM(A1:A3*2))"

@@ -8,6 +8,7 @@
 #include "engine/value/coerce.h"
 #include "engine/value/error.h"
 #include "engine/value/locale/conventions.h"
+#include "engine/value/sparkline.h"
 
 namespace sheaf {
 namespace {
@@ -29,6 +30,7 @@ std::string on_one_line(std::string text) {
 
 std::string single_text(const Workbook& workbook, const Value& value) {
   if (value.is_blank()) return "blank";
+  if (is_sparkline(value)) return std::string(drawing_of(value));
   if (value.is_text()) return on_one_line(as_literal(shortened(value.text(), kTextLength)));
   const bool is_date = value.format().has_date();
   return is_date ? display_text(value, workbook.conventions()) : plain_text(value, workbook.conventions());

@@ -17,6 +17,7 @@ struct Locale {
   std::string name = "en-US";
   char decimal_mark = '.';
   std::string group_mark = ",";
+  bool groups_by_stops_too = false;  // Austria shows a space in numbers, and a full stop in money
   DateOrder date_order = DateOrder::month_day_year;
   char date_mark = '/';
   std::string currency = "$";

@@ -47,6 +47,7 @@ void read_numbers(const icu::Locale& source, Locale& locale, UErrorCode& status)
 
   locale.decimal_mark = symbols.getSymbol(Symbols::kDecimalSeparatorSymbol) == u"," ? ',' : '.';
   locale.group_mark = to_utf8(symbols.getSymbol(Symbols::kGroupingSeparatorSymbol));
+  locale.groups_by_stops_too = symbols.getSymbol(Symbols::kMonetaryGroupingSeparatorSymbol) == u".";
   locale.currency = to_utf8(symbols.getSymbol(Symbols::kCurrencySymbol));
   locale.upper_group_size = format->getSecondaryGroupingSize() == 2 ? 2 : 3;
   icu::UnicodeString pattern;

@@ -82,10 +82,12 @@ class Scanner {
         take(1);
         return add_literal(take_character());
       case '_':  // a space as wide as the next character
-      case '*':  // the next character, repeated to fill a cell, which has no width here
-        if (take(1) == "_") add(Role::literal, " ");
+        take(1);
         take_character();
-        return;
+        return add(Role::literal, " ");
+      case '*':  // the next character, which fills a cell in Sheets and stands once in text
+        take(1);
+        return add(Role::literal, take_character());
       default:
         return add_literal(take_character());
     }

@@ -113,8 +113,8 @@ bool is_day_name(std::string_view word, const Locale& locale) {
 
 class DateReader {
  public:
-  DateReader(InputCursor in, const Conventions& conventions)
-      : in_(in), conventions_(conventions), locale_(conventions.locale()) {}
+  DateReader(InputCursor in, const Conventions& conventions, bool reads_dotted_pair = false)
+      : in_(in), conventions_(conventions), locale_(conventions.locale()), reads_dotted_pair_(reads_dotted_pair) {}
 
   std::optional<Value> read() {
     if (!read_fields() || !(has_name_ ? arrange_with_name() : arrange_numbers()) || !month_) return std::nullopt;
@@ -193,10 +193,11 @@ class DateReader {
     const bool year_last = fields_[count_ - 1].is_full_year();
     const bool day_first = locale_.date_order == DateOrder::day_month_year;
     if (count_ == 2) {
-      if (separator_ == '.') return false;  // a decimal point in the wrong locale
+      const bool dotted = separator_ == '.';
+      if (dotted && !reads_dotted_pair_) return false;
       if (year_first) return arrange("ym", "yyyy-mm");
-      if (year_last) return arrange("my", "m/yyyy");
-      return day_first ? arrange("dm", "d/m") : arrange("md", "m/d");
+      if (year_last) return arrange("my", dotted ? "m.yyyy" : "m/yyyy");
+      return day_first ? arrange("dm", dotted ? "d.m" : "d/m") : arrange("md", dotted ? "m.d" : "m/d");
     }
     if (year_first) return arrange("ymd", separator_ == '-' ? kIsoPattern : "");
     if (separator_ == '.' && locale_.date_mark != '.' && !year_last) return false;  // a version, such as 1.2.3
@@ -230,6 +231,7 @@ class DateReader {
   InputCursor in_;
   const Conventions& conventions_;
   const Locale& locale_;
+  bool reads_dotted_pair_;
   std::array<Field, 3> fields_;
   size_t count_ = 0;
   bool has_name_ = false;
@@ -254,6 +256,13 @@ std::optional<Value> parse_date_or_time(std::string_view text, const Conventions
     return Value(days, conventions.format_for(time->pattern));
   }
   return negative ? std::nullopt : DateReader(in, conventions).read();
+}
+
+std::optional<Value> parse_dotted_date(std::string_view text, const Conventions& conventions) {
+  if (conventions.locale().date_mark != '.' || conventions.locale().decimal_mark != ',') return std::nullopt;
+  InputCursor in{text};
+  in.skip_spaces();
+  return is_ascii_digit(in.peek()) ? DateReader(in, conventions, true).read() : std::nullopt;
 }
 
 }  // namespace sheaf

@@ -99,7 +99,8 @@ class AmountReader {
 
   // People type a plain space or apostrophe for the typographic one.
   bool skip_group_mark(InputCursor& in) const {
-    if (InputCursor{locale_.group_mark}.skip_space()) return in.skip_space();
+    if (InputCursor{locale_.group_mark}.skip_space())
+      return in.skip_space() || (locale_.groups_by_stops_too && in.skip('.'));
     return in.skip(locale_.group_mark) || (locale_.group_mark == "’" && in.skip('\''));
   }
 
@@ -209,6 +210,16 @@ Value parse_input(std::string_view text, const Conventions& conventions) {
     return attributed(make_error(*kind, "this error was typed in"));
   }
   return text;
+}
+
+std::optional<Value> text_to_number(std::string_view text, const Conventions& conventions) {
+  std::optional<Value> number = parse_number(text, conventions);
+  return number ? number : parse_dotted_date(text, conventions);
+}
+
+Value text_to_value(std::string_view text, const Conventions& conventions) {
+  Value value = parse_input(text, conventions);
+  return value.is_text() ? parse_dotted_date(text, conventions).value_or(std::move(value)) : std::move(value);
 }
 
 std::string number_as_input(double number, Format format, const Conventions& conventions) {
