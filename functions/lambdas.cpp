@@ -66,18 +66,18 @@ constexpr Builtin kArray[] = {
      [](Context& context, const AnyTable& first, Rest<AnyTable> rest) { return map(context, first, rest); },
      {.traits = kLoop | Trait::xlsx_prefixed,
       .primitive = Primitive::map,
-      .shape = ResultShape::array,
+      .shape = ResultShape::rearranged,
       .lambda_parameters = kOneForEachArray}},
     {"BYROW(array, lambda)",
      "Calls a lambda on each row.",
      {"BYROW({1, 2; 3, 4}, LAMBDA(row, SUM(row)))", "{3; 7}"},
      kByLine<true>,
-     {.traits = kLoop | Trait::xlsx_prefixed, .shape = ResultShape::array, .lambda_parameters = 1}},
+     {.traits = kLoop | Trait::xlsx_prefixed, .shape = ResultShape::rearranged, .lambda_parameters = 1}},
     {"BYCOL(array, lambda)",
      "Calls a lambda on each column.",
      {"BYCOL({1, 2; 3, 4}, LAMBDA(column, SUM(column)))", "{4, 6}"},
      kByLine<false>,
-     {.traits = kLoop | Trait::xlsx_prefixed, .shape = ResultShape::array, .lambda_parameters = 1}},
+     {.traits = kLoop | Trait::xlsx_prefixed, .shape = ResultShape::rearranged, .lambda_parameters = 1}},
     {"REDUCE(initial_value, array, lambda)",
      "Folds an array, row by row, into one result.",
      {"REDUCE(1, {2, 3, 4}, LAMBDA(total, x, total * x))", "24"},
@@ -90,7 +90,7 @@ constexpr Builtin kArray[] = {
      "Each step of folding an array, row by row.",
      {"SCAN(0, {1, 2, 3}, LAMBDA(total, x, total + x))", "{1, 3, 6}"},
      kFolding<scan_elements>,
-     {.traits = kLoop | Trait::xlsx_prefixed, .shape = ResultShape::array, .lambda_parameters = 2}},
+     {.traits = kLoop | Trait::xlsx_prefixed, .shape = ResultShape::rearranged, .lambda_parameters = 2}},
     {"MAKEARRAY(rows, columns, lambda)",
      "An array of what a lambda gives for each row and column number.",
      {"MAKEARRAY(2, 2, LAMBDA(r, c, r * c))", "{1, 2; 2, 4}"},
@@ -102,7 +102,7 @@ constexpr Builtin kArray[] = {
          arguments[1] = column + 1;
        });
      },
-     {.traits = kLoop | Trait::xlsx_prefixed, .shape = ResultShape::array, .lambda_parameters = 2}},
+     {.traits = kLoop | Trait::xlsx_prefixed, .shape = ResultShape::sized, .lambda_parameters = 2}},
 };
 
 }  // namespace

@@ -33,7 +33,7 @@ enum class Trait : uint32_t {
   xlsx_prefixed = 1 << 9,      // an xlsx file spells it with _xlfn. in front
   reads_clock = 1 << 10,       // volatile only from one calculation to the next
   passes_text = 1 << 11,       // its result holds the text of an argument
-  subtotal = 1 << 12,          // a cell whose own formula calls it is left out of other subtotals
+  subtotal = 1 << 12,          // a cell whose formula leads to it is left out of other subtotals
   paired_arguments = 1 << 13,  // its arguments are laid out two to a line
 };
 
@@ -45,6 +45,8 @@ enum class Primitive : uint8_t;  // primitive.h
 enum class ResultShape : uint8_t {
   single,
   array,           // it is called for the sake of several values
+  rearranged,      // the same, but one value in the array that it works on gives one value
+  stacked,         // the values of all its arguments
   pieces,          // an array of the pieces of its first argument, cut at the second
   sized,           // its first two arguments are its rows and columns
   cropped,         // the first argument, cut to the rows and columns that follow

@@ -54,6 +54,8 @@ class CellSource {
   virtual Value find_range(std::string_view text, Context& context) = 0;
 
   virtual std::optional<std::string> formula_text(Cell cell) const = 0;  // with its `=`
+  // Whether a prepared cell's formula calls SUBTOTAL, itself or through named functions.
+  virtual bool is_subtotal(Cell cell) const = 0;
   virtual int sheet_count() const = 0;
   virtual std::string_view sheet_name(int sheet) const = 0;
   virtual std::optional<int> find_sheet(std::string_view name) const = 0;

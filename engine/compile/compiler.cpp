@@ -21,6 +21,7 @@ void add_uses(Uses& to, const Uses& from) {
   to.sized_sheets.insert(to.sized_sheets.end(), from.sized_sheets.begin(), from.sized_sheets.end());
   to.is_volatile |= from.is_volatile;
   to.may_spill |= from.may_spill;
+  to.calls_subtotal |= from.calls_subtotal;
 }
 
 Uses uses_reached_from(std::vector<const Program*> waiting) {

@@ -33,6 +33,7 @@ struct Uses {
   std::vector<std::string> names;          // of sheets, functions and ranges, case-folded, whether defined or not
   bool is_volatile = false;
   bool may_spill = false;
+  bool calls_subtotal = false;
 };
 
 struct Program {

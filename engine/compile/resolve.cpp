@@ -2,11 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <unordered_map>
-
 #include "engine/builtin/builtin.h"
 #include "engine/builtin/primitive.h"
 #include "engine/builtin/registry.h"
+#include "engine/compile/binder.h"
 #include "engine/run/evaluator.h"
 #include "engine/value/unicode.h"
 
@@ -28,11 +27,6 @@ Reference made_absolute(Reference reference, Position origin) {
   return reference;
 }
 
-bool cannot_be_lambda(const Expression& value) {
-  return value.kind == Kind::constant || value.kind == Kind::reference || value.kind == Kind::operation ||
-         value.kind == Kind::array;
-}
-
 class Resolver {
  public:
   Resolver(Program& program, int sheet, bool is_definition, Compiler& compiler)
@@ -41,18 +35,21 @@ class Resolver {
         sheet_(sheet),
         is_definition_(is_definition),
         compiler_(compiler),
-        scope_(compiler.scope()) {}
+        scope_(compiler.scope()),
+        bound_(scope_, formula_, sheet, program.code.parameters),
+        slots_(bound_.bindings().size()) {}
 
   Expression resolve_all() {
-    open_body(program_.code);
+    bodies_.push_back({&program_.code, {}});
+    for (size_t i = 0; i < program_.code.parameters.size(); ++i) slots_[i] = {0, program_.code.slot_count++};
     return resolve(formula_.root());
   }
 
  private:
-  struct Binding {
-    size_t body;
-    int slot;
-    bool callable;
+  // Where a variable lives.
+  struct Slot {
+    size_t body = 0;
+    int index = 0;
   };
   struct Body {
     Code* code;
@@ -139,31 +136,26 @@ class Resolver {
 
   Expression name(const SyntaxNode& node, bool is_read) {
     const std::string_view text = formula_.text(node.name);
-    const std::string folded = fold_case(text);
-    if (const Binding* binding = node.sheet.begin == node.sheet.end ? find_binding(folded) : nullptr) {
-      return variable(*binding);
-    }
-    const std::optional<int> sheet = sheet_of(formula_, node, sheet_);
-    if (!sheet) return unknown_sheet(formula_, node);
-    program_.uses.names.push_back(folded);
-    if (const NamedRange* range = scope_.find_name(text, *sheet)) {
+    const Meaning& meaning = bound_.meaning(node);
+    if (meaning.is_variable()) return variable(meaning);
+    if (!sheet_of(formula_, node, sheet_)) return unknown_sheet(formula_, node);
+    program_.uses.names.push_back(fold_case(text));
+    if (const NamedRange* range = meaning.range) {
       static const TableSelector data_rows;
       return range->is_table ? select(*range, data_rows) : named_range(*range, is_read);
     }
-    if (const NamedFunction* function = scope_.find_function(text)) {
-      return callee(Kind::function, compiler_.program_of(*function));
-    }
+    if (meaning.function) return callee(Kind::function, compiler_.program_of(*meaning.function));
     if (const Builtin* builtin = scope_.builtins().find(text)) {
       return error_of(ErrorKind::name, fmt::format("{} is a built-in function: call it as {}", text, builtin->usage));
     }
-    return unknown("name", text);
+    return unknown("name", node);
   }
 
   Expression table_column(const SyntaxNode& node) {
     const std::string_view text = formula_.text(node.name);
     program_.uses.names.push_back(fold_case(text));
-    const NamedRange* table = scope_.find_name(text, sheet_);
-    if (!table) return unknown("table", text);
+    const NamedRange* table = bound_.meaning(node).range;
+    if (!table) return unknown("table", node);
     if (!table->is_table) return error_of(ErrorKind::ref, fmt::format("{} is a range, but not a table", text));
     return select(*table, formula_.selectors[node.payload]);
   }
@@ -174,19 +166,17 @@ class Resolver {
     return part;
   }
 
-  Expression unknown(std::string_view what, std::string_view name) {
+  Expression unknown(std::string_view what, const SyntaxNode& node) {
+    const std::string_view name = formula_.text(node.name);
     constexpr int kMostAdvised = 20;  // in one formula, since each looks through all names
-    const std::string advice = ++unknown_count_ <= kMostAdvised ? advice_on(name) : "";
+    const std::string advice = ++unknown_count_ <= kMostAdvised ? advice_on(node) : "";
     return error_of(ErrorKind::name, fmt::format("unknown {} {}{}{}", what, name, advice.empty() ? "" : "; ", advice));
   }
 
-  std::string advice_on(std::string_view name) const {
+  std::string advice_on(const SyntaxNode& node) const {
     std::vector<std::string_view> variables;
-    for (const auto& [variable, shadowed] : bindings_) {
-      if (!shadowed.empty()) variables.push_back(variable);
-    }
-    std::sort(variables.begin(), variables.end());
-    return scope_.advise_on(name, std::move(variables));
+    for (const Binding* binding : bound_.in_view_at(node.span.begin)) variables.push_back(binding->name);
+    return scope_.advise_on(formula_.text(node.name), std::move(variables));
   }
 
   Expression apply(Expression lambda, const SyntaxNode& node) {
@@ -196,22 +186,20 @@ class Resolver {
   }
 
   Expression call(const SyntaxNode& node) {
-    const std::string_view text = formula_.text(node.name);
-    const std::string folded = fold_case(text);
-    const Binding* binding = find_binding(folded);
-    if (binding && binding->callable) return apply(variable(*binding), node);
-
-    program_.uses.names.push_back(folded);
-    if (const NamedFunction* function = scope_.find_function(text)) {
+    const Meaning& meaning = bound_.meaning(node);
+    // A function of this name, if one is defined later, comes before a variable that is no lambda.
+    if (!meaning.is_variable() || !bound_.bindings()[meaning.binding].may_be_lambda)
+      program_.uses.names.push_back(fold_case(formula_.text(node.name)));
+    if (meaning.is_variable()) return apply(variable(meaning), node);
+    if (const NamedFunction* function = meaning.function) {
       const size_t wanted = function->parameters.size();
       if (node.child_count == wanted) return with_children(callee(Kind::call, compiler_.program_of(*function)), node);
       return error_of(ErrorKind::na, fmt::format("{} takes {} argument{}, but got {}", function->name, wanted,
                                                  wanted == 1 ? "" : "s", node.child_count));
     }
-    if (const Builtin* builtin = scope_.builtins().find(text)) return call_builtin(*builtin, node);
-    if (binding) return apply(variable(*binding), node);
-    if (const NamedRange* range = scope_.find_name(text, sheet_)) return apply(named_range(*range, true), node);
-    Expression missing = unknown("function", text);
+    if (meaning.builtin) return call_builtin(*meaning.builtin, node);
+    if (meaning.range) return apply(named_range(*meaning.range, true), node);
+    Expression missing = unknown("function", node);
     missing.kind = Kind::unknown;
     return missing;
   }
@@ -219,76 +207,58 @@ class Resolver {
   Expression call_builtin(const Builtin& builtin, const SyntaxNode& node) {
     if (!builtin.accepts(node.child_count))
       return error_of(ErrorKind::na, wrong_count_message(builtin, node.child_count));
-    if (builtin.has(Trait::special_form)) return builtin.name() == "LET" ? let(node) : lambda(node);
+    if (builtin.has(Trait::special_form)) return bound_.is_let(node) ? let(node) : lambda(node);
+    program_.uses.calls_subtotal |= builtin.has(Trait::subtotal);
     program_.uses.is_volatile |= builtin.has(Trait::volatile_result);
     program_.uses.may_spill |= builtin.has(Trait::spills) || builtin.primitive == Primitive::array_mode;
     return with_children({.kind = Kind::builtin, .builtin = &builtin}, node);
   }
 
-  // Every `stride`th child but the last must be a name.
-  std::optional<Expression> check_names(const SyntaxNode& node, size_t stride) const {
-    for (size_t i = 0; i + 1 < node.child_count; i += stride) {
-      const SyntaxNode& name = formula_.child(node, i);
-      if (name.kind == SyntaxKind::name && name.sheet.begin == name.sheet.end) continue;
-      const char* reason = name.kind == SyntaxKind::reference ? ": it looks like a cell" : "";
-      return error_of(ErrorKind::name,
-                      fmt::format("{}: argument {}, \"{}\", is not a valid name{}", to_upper(formula_.text(node.name)),
-                                  i + 1, formula_.text(name.span), reason));
-    }
-    return std::nullopt;
+  Expression invalid_name(const SyntaxNode& call, size_t argument) const {
+    const SyntaxNode& name = formula_.child(call, argument);
+    const char* reason = name.kind == SyntaxKind::reference ? ": it looks like a cell" : "";
+    return error_of(ErrorKind::name,
+                    fmt::format("{}: argument {}, \"{}\", is not a valid name{}", to_upper(formula_.text(call.name)),
+                                argument + 1, formula_.text(name.span), reason));
   }
 
   Expression let(const SyntaxNode& node) {
     if (node.child_count % 2 == 0)
       return error_of(ErrorKind::na, "LET takes names and values in pairs, then an expression");
-    if (std::optional<Expression> refusal = check_names(node, 2)) return std::move(*refusal);
+    if (const auto argument = bound_.invalid_name(node)) return invalid_name(node, *argument);
     const size_t count = node.child_count / 2;
-    const auto name_at = [&](size_t i) { return formula_.text(formula_.child(node, 2 * i).name); };
     Expression let{.kind = Kind::let, .index = bodies_.back().code->slot_count};
     bodies_.back().code->slot_count += int(count);
     for (size_t i = 0; i < count; ++i) {
       let.children.push_back(resolve(formula_.child(node, 2 * i + 1)));
-      bind(name_at(i), let.index + int(i), !cannot_be_lambda(let.children.back()));
+      place(formula_.child(node, 2 * i), let.index + int(i));
     }
     let.children.push_back(resolve(formula_.child(node, 2 * count)));
-    for (size_t i = 0; i < count; ++i) unbind(name_at(i));
     return let;
   }
 
   Expression lambda(const SyntaxNode& node) {
-    if (std::optional<Expression> refusal = check_names(node, 1)) return std::move(*refusal);
+    if (const auto argument = bound_.invalid_name(node)) return invalid_name(node, *argument);
     Code& code = *program_.lambdas.emplace_back(std::make_unique<Code>());
+    bodies_.push_back({&code, {}});
     for (size_t i = 0; i + 1 < node.child_count; ++i) {
       code.parameters.emplace_back(formula_.text(formula_.child(node, i).name));
+      place(formula_.child(node, i), code.slot_count++);
     }
     Expression lambda{.kind = Kind::lambda, .code = &code};
-    open_body(code);
     lambda.children.push_back(resolve(formula_.child(node, node.child_count - 1)));
-    for (const std::string& parameter : code.parameters) unbind(parameter);
     lambda.captures = std::move(bodies_.back().captures);
     bodies_.pop_back();
     return lambda;
   }
 
-  void open_body(Code& code) {
-    bodies_.push_back({&code, {}});
-    for (const std::string& parameter : code.parameters) bind(parameter, code.slot_count++, true);
-  }
-
-  void bind(std::string_view name, int slot, bool callable) {
-    bindings_[fold_case(name)].push_back({bodies_.size() - 1, slot, callable});
-  }
-  void unbind(std::string_view name) { bindings_[fold_case(name)].pop_back(); }
-
-  const Binding* find_binding(const std::string& folded) const {
-    const auto found = bindings_.find(folded);
-    return found == bindings_.end() || found->second.empty() ? nullptr : &found->second.back();
-  }
+  void place(const SyntaxNode& name, int slot) { slots_[bound_.meaning(name).binding] = {bodies_.size() - 1, slot}; }
 
   // Each lambda between the binding and its use captures it.
-  Expression variable(const Binding& binding) {
-    Variable variable{false, binding.slot};
-    for (size_t body = binding.body + 1; body < bodies_.size(); ++body) {
+  Expression variable(const Meaning& meaning) {
+    const Slot slot = slots_[meaning.binding];
+    Variable variable{false, slot.index};
+    for (size_t body = slot.body + 1; body < bodies_.size(); ++body) {
       std::vector<Variable>& captures = bodies_[body].captures;
       const size_t index = std::find(captures.begin(), captures.end(), variable) - captures.begin();
       if (index == captures.size()) captures.push_back(variable);
@@ -303,8 +273,9 @@ class Resolver {
   bool is_definition_;
   Compiler& compiler_;
   const Scope& scope_;
+  const BoundFormula bound_;
+  std::vector<Slot> slots_;  // for each of its bindings
   std::vector<Body> bodies_;
-  std::unordered_map<std::string, std::vector<Binding>> bindings_;  // the innermost last
   int unknown_count_ = 0;
 };
 

@@ -1,5 +1,6 @@
-// Resolves a formula's names, once: LET and LAMBDA variables become slots, closures capture only what they use, and
-// functions become pointers. What cannot be resolved becomes the error that it gives when evaluated.
+// Turns a formula, with the meanings that the binder gives its names, into an Expression: variables become slots,
+// closures capture only what they use, and functions become pointers. What has no meaning becomes the error that it
+// gives.
 #pragma once
 
 #include "engine/compile/compiler.h"

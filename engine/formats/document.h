@@ -56,6 +56,7 @@ struct Document {
   bool locale_is_stated = false;          // by the file or an option, rather than en-US by default
   std::vector<std::string> left_out;      // what the file has and a workbook has not, such as "charts"
   std::deque<SavedResult> saved_results;  // to test against; no calculation reads them
+  std::vector<Diagnostic> faults;         // that LoadOptions::recovers passed over
 };
 
 }  // namespace sheaf

@@ -36,6 +36,8 @@ struct LoadOptions {
   std::optional<std::string> locale;    // overrides the file's own
   std::optional<std::string> encoding;  // of text files without a BOM
   CalculationOptions calculation;
+  // Loads all statements of a .sheet file that have no fault, and lists the faults in Document::faults.
+  bool recovers = false;
 };
 
 // By the path's ending: .sheet, .xlsx, .csv or .tsv. Throws FileError. Calculates nothing.

@@ -3,23 +3,22 @@
 #include <set>
 
 #include "engine/formats/scan.h"
-#include "engine/syntax/scan.h"
+#include "engine/grid/reach.h"
+#include "engine/syntax/rewriter.h"
+#include "engine/syntax/tokens.h"
 #include "engine/value/locale/conventions.h"
 #include "engine/value/unicode.h"
 
 namespace sheaf {
 namespace {
 
-// Takes a text, a sheet's name or the brackets of a structured reference.
-std::string_view take_enclosed(std::string_view& text) {
-  if (text[0] != '[') return scan::take(text, std::min(text.find(text[0], 1), text.size()) + 1);
-  size_t end = 0;
-  int depth = 0;
-  do {
-    depth += int(text[end] == '[') - int(text[end] == ']');
-    end += text[end] == '\'' ? 2 : 1;
-  } while (depth > 0 && end < text.size());
-  return scan::take(text, end);
+std::string respelt_number(std::string_view written, bool to_comma) {
+  std::string number(written);
+  const size_t mark = number.find_first_of(".,");
+  if (mark == std::string::npos) return number;
+  number[mark] = to_comma ? ',' : '.';
+  if (to_comma && !is_ascii_digit(number[mark + 1])) number.erase(mark, 1);  // 5. is a number, and 5, is none
+  return number;
 }
 
 }  // namespace
@@ -29,32 +28,20 @@ std::string spell(const Formula& formula, Position cell, Spelling spelling) {
   const bool to_comma = spelling == Spelling::decimal_comma;
   if (!formula.fault.empty() || (spelling != Spelling::strict && to_comma == formula.decimal_comma)) return source;
 
-  std::string text;
-  std::string open = "(";  // brackets
-  for (std::string_view rest = source; !rest.empty();) {
-    const char c = rest[0];
-    if (const std::string_view blank = scan::take(rest, scan_blank(rest)); !blank.empty()) {
-      const bool is_plain = std::all_of(blank.begin(), blank.end(), scan::is_space);
-      text += is_plain || spelling != Spelling::strict ? blank : " ";
-    } else if (c == '"' || c == '\'' || c == '[') {
-      text += take_enclosed(rest);
-    } else if (!is_ascii_digit(c) && c != '.' && scan_word(rest) > 0) {
-      text += scan::take(rest, scan_word(rest));
-    } else {
-      rest.remove_prefix(1);
-      if (c == '(' || c == '{') open += c;
-      if ((c == ')' || c == '}') && open.size() > 1) open.pop_back();
-      const bool in_array = open.back() == '{';
-      if (c == '.' && to_comma && (rest.empty() || !is_ascii_digit(rest[0]))) continue;  // 5. is a number, and 5, none
-      if (c == '.' || (c == ',' && formula.decimal_comma))
-        text += to_comma ? ',' : '.';
-      else if (c == ',' || c == '\\' || (c == ';' && !in_array))
-        text += !to_comma ? ',' : in_array ? '\\' : ';';
-      else
-        text += c;
+  Rewriter rewriter(source);
+  Tokenizer tokenizer(source, {formula.decimal_comma});
+  while (const std::optional<Token> token = tokenizer.next()) {
+    if (token->kind == TokenKind::number && to_comma != formula.decimal_comma) {
+      rewriter.replace(token->text, respelt_number(token->text, to_comma));
+    } else if (token->kind == TokenKind::separator) {
+      const bool in_array = *tokenizer.unclosed().back() == '{';
+      if (!in_array || token->text != ";") rewriter.replace(token->text, !to_comma ? "," : in_array ? "\\" : ";");
+    } else if (token->is_blank() && spelling == Spelling::strict) {
+      if (!std::all_of(token->text.begin(), token->text.end(), scan::is_space))
+        rewriter.replace(token->text, token->kind == TokenKind::space ? " " : "");
     }
   }
-  return text;
+  return rewriter.result();
 }
 
 Spelling spelling_of(const Conventions& conventions) {
@@ -63,26 +50,24 @@ Spelling spelling_of(const Conventions& conventions) {
 
 std::vector<const NamedFunction*> functions_in_use(const Workbook& workbook, std::span<const FormulaPtr> others) {
   std::vector<const NamedFunction*> functions = workbook.functions();
-  std::set<const NamedFunction*> reached;
-  std::vector<FormulaPtr> to_read(others.begin(), others.end());
-  const auto reach = [&](const NamedFunction* function) {
-    if (function && reached.insert(function).second) to_read.push_back(function->body);
-  };
-  for (const NamedFunction* function : functions)
-    if (function->library.empty()) reach(function);
-  if (reached.size() == functions.size()) return functions;
+  const auto is_own = [](const NamedFunction* function) { return function->library.empty(); };
+  if (std::all_of(functions.begin(), functions.end(), is_own)) return functions;
 
-  for (const NamedRange* name : workbook.names()) to_read.push_back(name->target);
+  std::set<const NamedFunction*> called;
+  const auto note_calls = [&](const BoundFormula& bound) {
+    for (const SyntaxNode& node : bound.formula().nodes) called.insert(bound.meaning(node).function);
+  };
+  const Scope& scope = workbook.scope();
+  for (const FormulaPtr& formula : others) note_calls({scope, *formula, 0});
+  for (const NamedRange* name : workbook.names()) note_calls({scope, *name});
   for (int sheet = 0; sheet < workbook.sheet_count(); ++sheet)
-    for (const FormulaRun& run : workbook.formula_runs(sheet)) to_read.push_back(run.formula);
-  while (!to_read.empty()) {
-    const FormulaPtr formula = std::move(to_read.back());
-    to_read.pop_back();
-    for (const SyntaxNode& node : formula->nodes)
-      if (node.kind == SyntaxKind::call || node.kind == SyntaxKind::name)
-        reach(workbook.find_function(formula->text(node.name)));
-  }
-  std::erase_if(functions, [&](const NamedFunction* function) { return !reached.contains(function); });
+    for (const FormulaRun& run : workbook.formula_runs(sheet)) note_calls({scope, *run.formula, sheet});
+  std::vector<BoundFormula> bodies;
+  for (const NamedFunction* function : functions)
+    if (is_own(function) || called.contains(function)) bodies.emplace_back(scope, *function);
+  for_each_reached(workbook, std::move(bodies), note_calls);
+  std::erase_if(functions,
+                [&](const NamedFunction* function) { return !is_own(function) && !called.contains(function); });
   return functions;
 }
 

@@ -328,6 +328,11 @@ Value CellEvaluator::find_range(std::string_view text, Context& context) {
   return *range;
 }
 
+bool CellEvaluator::is_subtotal(Cell cell) const {
+  const Run* run = grid_.find_run(cell);
+  return run && run->program().uses.calls_subtotal;
+}
+
 std::optional<std::string> CellEvaluator::formula_text(Cell cell) const {
   const Run* run = grid_.find_run(cell);
   if (!run) return std::nullopt;

@@ -35,6 +35,7 @@ class CellEvaluator final : public CellSource {
   void depend_on(const Range& range, Context& context) override;
   Value find_range(std::string_view text, Context& context) override;
   std::optional<std::string> formula_text(Cell cell) const override;
+  bool is_subtotal(Cell cell) const override;
   int sheet_count() const override {
     state_.sheet_list_was_read = true;
     return int(grid_.sheets.size());

@@ -236,6 +236,7 @@ Workbook::Workbook(const Workbook& other) : Workbook(other.builtins()) {
   }
 }
 
+const Scope& Workbook::scope() const { return parts_->names; }
 const BuiltinRegistry& Workbook::builtins() const { return parts_->names.builtins(); }
 const CalculationOptions& Workbook::options() const { return parts_->options; }
 const Conventions& Workbook::conventions() const { return parts_->conventions; }

@@ -20,6 +20,7 @@ class Conventions;
 class Counters;
 class BuiltinRegistry;
 class Observer;
+class Scope;
 
 inline constexpr Size kDefaultSheetSize{1000, 26};
 inline constexpr int kMaxSheets = 10'000;
@@ -135,6 +136,7 @@ class Workbook {
   const NamedRange* find_name(std::string_view name, int from_sheet) const;
   std::vector<const NamedFunction*> functions() const;  // in the order of their first definition
   std::vector<const NamedRange*> names() const;
+  const Scope& scope() const;  // in which to bind a formula (compile/binder.h)
 
   // Calculates what is pending. After an edit, that includes every volatile formula.
   void calculate();

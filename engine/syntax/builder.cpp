@@ -71,7 +71,6 @@ std::string_view advice(std::string_view rest, bool decimal_comma) {
       {"÷", "division is written /"},
       {"!=", "\"not equal\" is written <>"},
       {"@", "Sheets has no @ operator; see SINGLE"},
-      {"# ", "a comment needs a line of its own"},
       {"#", "the errors are #NULL!, #DIV/0!, #VALUE!, #REF!, #NAME?, #NUM!, #N/A and #ERROR!"},
       {"[", "a table's name goes right before the bracket, as in Sales[Cost]"},
   };
@@ -163,20 +162,11 @@ void FormulaBuilder::name(Token token) {
 void FormulaBuilder::omitted(Token token) { push(leaf(SyntaxKind::omitted, token)); }
 
 size_t FormulaBuilder::error(Token rest) {
-  if (!rest.starts_with('#')) return 0;
-  for (int number = int(ErrorKind::null); number <= int(ErrorKind::error); ++number) {
-    const auto kind = ErrorKind(number);
-    const std::string_view code = error_code(kind);
-    if (!spells(rest.substr(0, code.size()), code)) continue;
-    size_t length = code.size();
-    if (kind == ErrorKind::ref) {  // Excel writes a reference to a deleted sheet as #REF!A1 or #REF!#REF!
-      if (const auto lost = scan_reference(rest.substr(length), {})) length += lost->length;
-      if (rest.substr(length).starts_with(code)) length += code.size();
-    }
-    literal(rest.substr(0, length), error_literal(kind, fmt::format("the formula holds {}", code)));
-    return length;
-  }
-  return 0;
+  const std::optional<ScannedError> error = scan_error(rest);
+  if (!error) return 0;
+  literal(rest.substr(0, error->length),
+          error_literal(error->kind, fmt::format("the formula holds {}", error_code(error->kind))));
+  return error->length;
 }
 
 // Assumed: in MAP(A2:A9, LAMBDA(r, SUM(A2:r))) the range ends at the variable, not at the foot of column R. Sheets
@@ -313,6 +303,10 @@ void FormulaBuilder::close(Token bracket) {
 
 void FormulaBuilder::unexpected(Token rest, std::string_view expected) const {
   const size_t offset = span_of(rest).begin;
+  // The first stroke of // or /* has been taken for a division.
+  for (const size_t start : {offset - (offset > 0), offset}) {
+    if (scan_stray_comment(source().substr(start)) > 0) throw SyntaxError{std::string(kStrayComment), start};
+  }
   if (rest.empty() && !brackets_.empty()) {
     const uint32_t opened = brackets_.back().offset;
     throw SyntaxError{fmt::format("this {} is never closed", source()[opened]), opened};

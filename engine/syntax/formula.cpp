@@ -1,25 +1,19 @@
 #include "engine/syntax/formula.h"
 
+#include "engine/syntax/rewriter.h"
 #include "engine/syntax/scan.h"
 
 namespace sheaf {
 namespace {
 
-// Copies a formula's source piece by piece, with other coordinates in its references.
+// Gives the references in a formula's source other coordinates.
 class Shifter {
  public:
-  Shifter(const Formula& formula, Position cell) : formula_(formula), cell_(cell) {
-    text_.reserve(formula.source.size() + 8);
-  }
+  Shifter(const Formula& formula, Position cell) : formula_(formula), cell_(cell), rewriter_(formula.source) {}
 
   void shift(const SyntaxNode& node) {
     const Reference& reference = formula_.references[node.payload];
-    if (!reference.resolve(0, cell_, {1, 1})) {
-      copy_to(node.span.begin);
-      text_ += "#REF!";
-      copied_ = node.span.end;
-      return;
-    }
+    if (!reference.resolve(0, cell_, {1, 1})) return rewriter_.replace(node.span, "#REF!");
     const std::string_view sheet = formula_.text(node.sheet);
     const uint32_t begin = sheet.empty() ? node.span.begin : node.sheet.end + 1;
     shift_corner(begin, reference.row1, reference.column1);
@@ -28,41 +22,30 @@ class Shifter {
     shift_corner(begin + scanned->second_corner, reference.row2, reference.column2);
   }
 
-  std::string finish() {
-    copy_to(formula_.source.size());
-    return std::move(text_);
-  }
+  std::string finish() { return rewriter_.result(); }
 
  private:
-  void copy_to(size_t end) {
-    text_.append(formula_.source, copied_, end - copied_);
-    copied_ = end;
+  size_t end_of(Coordinate coordinate, size_t begin, bool (*belongs)(char)) const {
+    if (coordinate.is_open()) return begin;
+    size_t end = begin + 1;  // its `$` or its first character
+    while (belongs(formula_.source[end])) ++end;
+    return end;
   }
 
-  // Passes over a coordinate. If it changes, its text is dropped and the caller writes the new one.
-  bool drop(size_t& next, Coordinate coordinate, bool moved, bool (*belongs)(char)) {
-    if (coordinate.is_open()) return false;
-    const bool changes = moved && coordinate.is_relative();
-    if (changes) copy_to(next);
-    ++next;  // its `$` or its first character
-    while (belongs(formula_.source[next])) ++next;
-    if (changes) copied_ = next;
-    return changes;
-  }
-
-  void shift_corner(size_t next, Coordinate row, Coordinate column) {
-    const bool lower_case = formula_.source[next] >= 'a';
-    if (drop(next, column, cell_.column != formula_.origin.column, is_ascii_letter)) {
-      for (const char letter : column_name(column.from(cell_.column))) text_ += char(lower_case ? letter | 32 : letter);
+  void shift_corner(size_t begin, Coordinate row, Coordinate column) {
+    const size_t middle = end_of(column, begin, is_ascii_letter);
+    if (column.is_relative() && cell_.column != formula_.origin.column) {
+      std::string letters = column_name(column.from(cell_.column));
+      for (char& letter : letters) letter |= formula_.source[begin] & 32;  // small letters stay small
+      rewriter_.replace(begin, middle, std::move(letters));
     }
-    if (drop(next, row, cell_.row != formula_.origin.row, is_ascii_digit))
-      text_ += std::to_string(row.from(cell_.row) + 1);
+    if (row.is_relative() && cell_.row != formula_.origin.row)
+      rewriter_.replace(middle, end_of(row, middle, is_ascii_digit), std::to_string(row.from(cell_.row) + 1));
   }
 
   const Formula& formula_;
   Position cell_;
-  std::string text_;
-  size_t copied_ = 0;
+  Rewriter rewriter_;
 };
 
 }  // namespace
@@ -76,8 +59,8 @@ SourcePlace Formula::place_of(uint32_t offset) const {
     if (c == '\n') {
       ++result.line;
       result.column = 1;
-    } else if ((c & 0xc0) != 0x80 && result.column > 0) {  // columns count characters
-      ++result.column;
+    } else if ((c & 0xc0) != 0x80 && result.column > 0) {
+      result.column += uint8_t(c) >= 0xf0 ? 2 : 1;  // columns count UTF-16 units, as positions in Sheets do
     }
   }
   return result;
@@ -91,7 +74,7 @@ bool same_when_filled(const Formula& a, const Formula& b) {
 std::string source_at(const Formula& formula, Position cell) {
   if (cell == formula.origin) return formula.source;
   Shifter shifter(formula, cell);
-  for (const SyntaxNode& node : formula.nodes) {  // leaves stand in the source's order
+  for (const SyntaxNode& node : formula.nodes) {
     if (node.kind == SyntaxKind::reference) shifter.shift(node);
   }
   return shifter.finish();

@@ -4,7 +4,7 @@
 
 #include "engine/syntax/precedence.h"
 #include "engine/syntax/printer.h"
-#include "engine/syntax/scan.h"
+#include "engine/syntax/tokens.h"
 #include "engine/value/unicode.h"
 
 namespace sheaf {
@@ -17,25 +17,15 @@ constexpr size_t kNeverFits = size_t{1} << 32;
 
 bool is_leaf(const SyntaxNode& node) { return node.kind <= Kind::column; }
 
-// Between the leaves there are only brackets, operators, functions' names and comments.
+// Without the spaces at their ends.
 std::vector<Span> find_comments(const Formula& formula) {
   std::vector<Span> comments;
-  uint32_t next = 0;
-  const auto search_to = [&](uint32_t end) {
-    for (; next < end; ++next) {
-      if (formula.source[next] != '#') continue;
-      Span comment{next, next + uint32_t(scan_comment(formula.text({next, end})))};
-      next = comment.end;
-      while (formula.source[comment.end - 1] == ' ' || formula.source[comment.end - 1] == '\t') --comment.end;
-      comments.push_back(comment);
-    }
-  };
-  for (const SyntaxNode& node : formula.nodes) {
-    if (!is_leaf(node)) continue;
-    search_to(node.span.begin);
-    next = node.span.end;
+  if (formula.source.find('#') == std::string::npos) return comments;
+  for (const Token& token : tokenize(formula.source)) {
+    if (token.kind != TokenKind::comment) continue;
+    const auto begin = uint32_t(token.text.data() - formula.source.data());
+    comments.push_back({begin, begin + uint32_t(token.text.find_last_not_of(" \t")) + 1});
   }
-  search_to(uint32_t(formula.source.size()));
   return comments;
 }
 

@@ -1,5 +1,5 @@
-// The grammar. It only recognises: each token goes to a FormulaBuilder, which makes the nodes. Every choice is settled
-// by its first token, and what must follow is demanded with `| fail(...)`, so nothing is parsed twice.
+// The grammar. It only recognises: each token (scan.h) goes to a FormulaBuilder, which makes the nodes. Every choice is
+// settled by its first token, and what must follow is demanded with `| fail(...)`, so nothing is parsed twice.
 #include "engine/syntax/parser.h"
 
 #include <boost/spirit/home/x3.hpp>
@@ -77,18 +77,17 @@ constexpr Scanner blank{[](Build&, std::string_view rest) {
   return std::optional(rest.empty() || (rest[0] > ' ' && rest[0] <= '~') ? 0 : scan_blank(rest));
 }};
 
-constexpr Scanner digits{[](Build&, std::string_view rest) {
-  return if_any(std::find_if_not(rest.begin(), rest.end(), is_ascii_digit) - rest.begin());
+constexpr Scanner number{
+    [](Build& build, std::string_view rest) { return if_any(scan_number(rest, build.decimal_comma())); }};
+constexpr Scanner text{[](Build&, std::string_view rest) {
+  const size_t closing = rest.starts_with('"') ? scan_to_closing_quote(rest.substr(1), '"') : 0;
+  return if_any(closing > 0 ? closing + 1 : 0);
 }};
-constexpr auto point = mark('.', ',');
+constexpr Scanner name{[](Build&, std::string_view rest) {
+  return if_any(rest.empty() || is_ascii_digit(rest[0]) || rest[0] == '.' ? 0 : scan_word(rest));
+}};
 constexpr auto sign = lit('-') | '+';
-// 5. is a number but 5, is none, or F(5,-1) would be misread where the decimal mark is a comma.
-constexpr auto number = ((digits >> -((point >> digits) | (&point >> '.'))) | (point >> digits)) >>
-                        -((lit('e') | 'E') >> -sign >> digits);
-constexpr auto text = +('"' >> *~char_('"') >> '"');
-constexpr auto name = !digits >> !lit('.') >> scanned<scan_word>;
-constexpr auto infix =
-    lit('+') | '-' | '*' | '/' | '^' | '&' | '=' | ':' | ('<' >> -(lit('>') | '=')) | ('>' >> -lit('='));
+constexpr auto infix = scanned<scan_infix>;
 
 constexpr x3::rule<struct ExpressionRule> expression = "expression";
 constexpr x3::rule<struct ArgumentsRule> arguments = "arguments";
@@ -115,7 +114,7 @@ constexpr auto error_or_reference = taken<&Build::error> | taken<&Build::referen
 constexpr auto on_sheet = give<&Build::sheet>(scanned<scan_sheet>) >> '!' >>
                           (error_or_reference | give<&Build::name>(name) | fail("a cell, a range or a name"));
 constexpr auto atom_def = error_or_reference | on_sheet | give<&Build::number>(number) | table |
-                          give<&Build::name>(name) | give<&Build::text>(text >> !lit('"')) |
+                          give<&Build::name>(name) | give<&Build::text>(text) |
                           unclosed('"', "this quote is never closed") | fail("a value");
 
 constexpr auto separator = mark(',', ';') | ';';

@@ -57,10 +57,9 @@ Corner scan_corner(std::string_view text, Position origin) {
   return corner;
 }
 
-bool same_sheet(std::string_view a, std::string_view b) {
-  const std::string first = unquote(a, '\'');
-  const std::string second = unquote(b, '\'');
-  return std::equal(first.begin(), first.end(), second.begin(), second.end(),
+// Ignores the case of ASCII letters.
+bool equal_in_ascii(std::string_view a, std::string_view b) {
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(),
                     [](char x, char y) { return x == y || (is_ascii_letter(x) && (x ^ y) == 32); });
 }
 
@@ -79,6 +78,13 @@ size_t scan_spaces(std::string_view text) {
 size_t scan_comment(std::string_view text) {
   const bool is_comment = text.starts_with('#') && (text.size() == 1 || is_ascii_space(text[1]));
   return is_comment ? std::min(text.find_first_of("\r\n"), text.size()) : 0;
+}
+
+size_t scan_stray_comment(std::string_view text) {
+  if (!text.starts_with("//") && !text.starts_with("/*")) return scan_comment(text);
+  const size_t end = text[1] == '*' ? text.find("*/", 2) : std::string_view::npos;
+  const std::string_view comment = end == std::string_view::npos ? text : text.substr(0, end + 2);
+  return std::min(comment.find_first_of("\r\n"), comment.size());
 }
 
 size_t scan_blank(std::string_view text) {
@@ -103,14 +109,38 @@ size_t scan_word(std::string_view text) {
   return end;
 }
 
-size_t scan_sheet(std::string_view text) {
-  size_t end = scan_word(text);
-  while (at(text, end) == '\'' && text[0] == '\'') {  // a doubled quote closes and opens again
-    end = text.find('\'', end + 1);
-    if (end == std::string_view::npos) return 0;
-    ++end;
+size_t scan_number(std::string_view text, bool decimal_comma) {
+  const auto after_digits = [&](size_t end) {
+    while (is_ascii_digit(at(text, end))) ++end;
+    return end;
+  };
+  size_t end = after_digits(0);
+  if (at(text, end) == (decimal_comma ? ',' : '.')) {
+    // 5. is a number but 5, is none, or F(5,-1) would be misread where the decimal mark is a comma.
+    if (const size_t fraction = after_digits(end + 1); fraction > end + 1 || (end > 0 && !decimal_comma))
+      end = fraction;
   }
-  return at(text, end) == '!' && text.substr(0, end) != "''" ? end : 0;
+  if (end == 0 || (at(text, end) | 32) != 'e') return end;
+  const size_t exponent = end + 1 + (at(text, end + 1) == '-' || at(text, end + 1) == '+');
+  return is_ascii_digit(at(text, exponent)) ? after_digits(exponent) : end;
+}
+
+size_t scan_infix(std::string_view text) {
+  const char first = at(text, 0);
+  if (first == '<' || first == '>') return 1 + (at(text, 1) == '=' || (first == '<' && at(text, 1) == '>'));
+  return first == '+' || first == '-' || first == '*' || first == '/' || first == '^' || first == '&' || first == '=' ||
+         first == ':';
+}
+
+size_t scan_to_closing_quote(std::string_view text, char quote) {
+  size_t found = text.find(quote);
+  while (found != std::string_view::npos && at(text, found + 1) == quote) found = text.find(quote, found + 2);
+  return found == std::string_view::npos ? 0 : found + 1;
+}
+
+size_t scan_sheet(std::string_view text) {
+  const size_t end = at(text, 0) == '\'' ? 1 + scan_to_closing_quote(text.substr(1), '\'') : scan_word(text);
+  return at(text, end) == '!' && text.substr(0, end) != "''" && text.substr(0, end) != "'" ? end : 0;
 }
 
 std::string unquote(std::string_view text, char quote) {
@@ -118,6 +148,21 @@ std::string unquote(std::string_view text, char quote) {
   std::string content;
   for (size_t i = 1; i + 1 < text.size(); i += text[i] == quote ? 2 : 1) content += text[i];
   return content;
+}
+
+std::optional<ScannedError> scan_error(std::string_view text) {
+  if (!text.starts_with('#')) return std::nullopt;
+  for (int number = int(ErrorKind::null); number <= int(ErrorKind::error); ++number) {
+    const std::string_view code = error_code(ErrorKind(number));
+    if (!equal_in_ascii(text.substr(0, code.size()), code)) continue;
+    ScannedError error{ErrorKind(number), code.size()};
+    if (error.kind == ErrorKind::ref) {  // Excel writes a reference to a deleted sheet as #REF!A1 or #REF!#REF!
+      if (const auto lost = scan_reference(text.substr(error.length), {})) error.length += lost->length;
+      if (text.substr(error.length).starts_with(code)) error.length += code.size();
+    }
+    return error;
+  }
+  return std::nullopt;
 }
 
 std::optional<ScannedReference> scan_reference(std::string_view text, Position origin, std::string_view sheet) {
@@ -128,7 +173,7 @@ std::optional<ScannedReference> scan_reference(std::string_view text, Position o
   if (at(text, next) == ':') {
     next += 1 + scan_spaces(text.substr(next + 1));
     const std::string_view repeated = text.substr(next, scan_sheet(text.substr(next)));
-    if (!repeated.empty() && same_sheet(sheet, repeated)) next += repeated.size() + 1;
+    if (!repeated.empty() && equal_in_ascii(unquote(sheet, '\''), unquote(repeated, '\''))) next += repeated.size() + 1;
     const Corner second = scan_corner(text.substr(next), origin);
     const bool both_have_rows = !first.row.is_open() && !second.row.is_open();
     const bool both_have_columns = !first.column.is_open() && !second.column.is_open();

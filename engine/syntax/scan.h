@@ -1,4 +1,5 @@
-// The tokens that formulas and addresses share. Each function looks at the start of a text and says how much matches.
+// The scanners under the grammar, the tokeniser and addresses. Each looks at the start of a text and says how much of
+// it matches, which is 0 if nothing does.
 #pragma once
 
 #include <optional>
@@ -7,6 +8,7 @@
 
 #include "engine/syntax/address.h"
 #include "engine/value/ascii.h"
+#include "engine/value/error.h"
 
 namespace sheaf {
 
@@ -14,14 +16,32 @@ namespace sheaf {
 size_t scan_spaces(std::string_view text);
 // A comment up to the end of its line, for a text that starts a line.
 size_t scan_comment(std::string_view text);
+// A comment as other languages write one: `// so`, `/* so */`, or `# so` in the middle of a line. It ends with its
+// line.
+size_t scan_stray_comment(std::string_view text);
+inline constexpr std::string_view kStrayComment = "a comment needs a line of its own that starts with # and a space";
 // White space and comment lines.
 size_t scan_blank(std::string_view text);
 // Letters of any script, digits, `_` and `.`.
 size_t scan_word(std::string_view text);
+// Digits with a decimal mark and an exponent, and no sign.
+size_t scan_number(std::string_view text, bool decimal_comma);
+// An operator that stands between two operands.
+size_t scan_infix(std::string_view text);
+// For a text that starts inside quotes: up to and with the quote that closes them. A doubled one does not.
+size_t scan_to_closing_quote(std::string_view text, char quote);
 // A sheet's name, bare or in quotes, if a `!` follows. The `!` is not counted.
 size_t scan_sheet(std::string_view text);
 // What stands between a pair of quotes, with doubled ones made single. A text that opens with no quote is unchanged.
 std::string unquote(std::string_view text, char quote);
+
+struct ScannedError {
+  ErrorKind kind;
+  size_t length = 0;
+};
+
+// #N/A and its like, in any case.
+std::optional<ScannedError> scan_error(std::string_view text);
 
 struct ScannedReference {
   Reference reference;

@@ -116,7 +116,7 @@ constexpr Builtin kFunctions[] = {
      "The rows, or the columns, that meet every condition.",
      {"FILTER({1; 2; 3}, {1; 2; 3} <> 2)", "{1; 3}"},
      [](const Table& table, Rest<Table> conditions) { return filter(table, conditions); },
-     {.traits = Trait::array_arguments | Trait::spills | Trait::only_in_sheets, .shape = ResultShape::array}},
+     {.traits = Trait::array_arguments | Trait::spills | Trait::only_in_sheets, .shape = ResultShape::rearranged}},
 
     {"SORT(range, [sort_column], [is_ascending...])",
      "Sorts rows by columns, each given as a number or as a range. With none given, by all from the left.",
@@ -124,7 +124,7 @@ constexpr Builtin kFunctions[] = {
      [](Context& context, const Table& table, SortKeys keys) {
        return sort(context, table, keys, table.rows(), Ties::cut);
      },
-     {.traits = Trait::array_arguments | Trait::spills | Trait::xlsx_prefixed, .shape = ResultShape::array}},
+     {.traits = Trait::array_arguments | Trait::spills | Trait::xlsx_prefixed, .shape = ResultShape::rearranged}},
 
     {"SORTN(range, [n], [display_ties_mode], [sort_column], [is_ascending...])",
      "The first n rows after sorting. Mode 1 adds the rows that tie with the last, 2 drops ties, and 3 counts tied "
@@ -143,7 +143,7 @@ constexpr Builtin kFunctions[] = {
        return unique(context, table, by_column && **by_column ? Axis::columns : Axis::rows,
                      exactly_once && **exactly_once);
      },
-     {.traits = Trait::spills | Trait::xlsx_prefixed, .shape = ResultShape::array}},
+     {.traits = Trait::spills | Trait::xlsx_prefixed, .shape = ResultShape::rearranged}},
 };
 
 }  // namespace

@@ -149,7 +149,7 @@ constexpr Builtin kFunctions[] = {
      "All the values in one column, row by row.",
      {"FLATTEN({1, 2}, 3)", "{1; 2; 3}"},
      [](Context& context, Rest<AnyTable> tables) { return flatten(context, tables); },
-     {.traits = Trait::spills | Trait::only_in_sheets, .shape = ResultShape::array}},
+     {.traits = Trait::spills | Trait::only_in_sheets, .shape = ResultShape::stacked}},
 
     {"HSTACK(ranges...)",
      "Arrays side by side. Short ones are padded with #N/A.",
@@ -157,7 +157,7 @@ constexpr Builtin kFunctions[] = {
      [](Context& context, Rest<AnyTable> tables) { return stack(context, tables, Axis::columns); },
      {.traits = Trait::spills | Trait::xlsx_prefixed | Trait::passes_text,
       .primitive = Primitive::stack_across,
-      .shape = ResultShape::array}},
+      .shape = ResultShape::stacked}},
 
     {"VSTACK(ranges...)",
      "Arrays one below another. Narrow ones are padded with #N/A.",
@@ -165,7 +165,7 @@ constexpr Builtin kFunctions[] = {
      [](Context& context, Rest<AnyTable> tables) { return stack(context, tables, Axis::rows); },
      {.traits = Trait::spills | Trait::xlsx_prefixed | Trait::passes_text,
       .primitive = Primitive::stack_down,
-      .shape = ResultShape::array}},
+      .shape = ResultShape::stacked}},
 
     {"TOCOL(range, [ignore], [scan_by_column])",
      "The values in one column. Ignore 1 leaves out blanks, 2 errors and 3 both.",
@@ -175,7 +175,7 @@ constexpr Builtin kFunctions[] = {
      },
      {.traits = Trait::spills | Trait::xlsx_prefixed | Trait::passes_text,
       .primitive = Primitive::to_column,
-      .shape = ResultShape::array}},
+      .shape = ResultShape::rearranged}},
 
     {"TOROW(range, [ignore], [scan_by_column])",
      "The values in one row. Ignore 1 leaves out blanks, 2 errors and 3 both.",
@@ -185,13 +185,15 @@ constexpr Builtin kFunctions[] = {
      },
      {.traits = Trait::spills | Trait::xlsx_prefixed | Trait::passes_text,
       .primitive = Primitive::to_row,
-      .shape = ResultShape::array}},
+      .shape = ResultShape::rearranged}},
 
     {"TRANSPOSE(range)",
      "Swaps rows and columns.",
      {"TRANSPOSE({1, 2; 3, 4})", "{1, 3; 2, 4}"},
      [](const Table& table) { return transpose(table); },
-     {.traits = Trait::spills | Trait::passes_text, .primitive = Primitive::transpose, .shape = ResultShape::array}},
+     {.traits = Trait::spills | Trait::passes_text,
+      .primitive = Primitive::transpose,
+      .shape = ResultShape::rearranged}},
 
     {"WRAPCOLS(range, wrap_count, [pad_with])",
      "Folds a row or column into columns of the given height.",

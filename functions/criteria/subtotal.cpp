@@ -1,36 +1,16 @@
 // SUBTOTAL: a statistic of ranges that leaves out the subtotals within them.
 #include "engine/builtin/builtin.h"
-#include "engine/value/unicode.h"
 #include "functions/criteria/statistic.h"
 #include "functions/prefix.h"
 
 namespace sheaf {
 namespace {
 
-bool calls_subtotal(std::string_view formula) {
-  constexpr std::string_view kName = "SUBTOTAL";
-  const auto is_in_name = [](char c) { return std::isalnum(uint8_t(c)) != 0 || c == '_' || c == '.'; };
-  char quote = 0;
-  for (size_t at = 0; at < formula.size(); ++at) {
-    if (formula[at] == quote) {
-      quote = 0;
-    } else if (quote == 0 && (formula[at] == '"' || formula[at] == '\'')) {
-      quote = formula[at];
-    } else if (quote == 0 && formula[at] == '(' && at > kName.size()) {
-      const size_t start = at - kName.size();
-      const std::string_view name = formula.substr(start, kName.size());
-      if (!is_in_name(formula[start - 1]) && is_ascii(name) && equal_ignoring_case(name, kName)) return true;
-    }
-  }
-  return false;
-}
-
 void add_all_but_subtotals(Context& context, StatisticOfCells& statistic, const Table& range) {
   const Size filled = range.filled_size();
   for (int row = 0; row < filled.rows; ++row) {
     for (int column = 0; column < filled.columns; ++column) {
-      const std::optional<std::string> formula = context.cells().formula_text(range.range().at(row, column));
-      if (!formula || !calls_subtotal(*formula)) statistic.add(range.borrow(row, column));
+      if (!context.cells().is_subtotal(range.range().at(row, column))) statistic.add(range.borrow(row, column));
     }
     context.poll();
   }

@@ -106,7 +106,7 @@ constexpr Builtin kFunctions[] = {
        const auto elements = inverse(context, matrix.array().numbers(), table.rows());
        return elements ? array_of(table.size(), *elements) : num_error("the matrix has no inverse");
      },
-     {.traits = Trait::spills, .shape = ResultShape::array}},
+     {.traits = Trait::spills, .shape = ResultShape::rearranged}},
     {"SUMPRODUCT(arrays...)",
      "The sum of the products of corresponding elements.",
      {"SUMPRODUCT({2, 3}, {10, 100})", "320"},
@@ -121,7 +121,7 @@ constexpr Builtin kMathFunctions[] = {
      [](Single<Natural> order) {
        return make_array(*order, *order, [](int row, int column) { return row == column ? 1.0 : 0.0; });
      },
-     {.traits = Trait::spills | Trait::xlsx_prefixed, .shape = ResultShape::array}},
+     {.traits = Trait::spills | Trait::xlsx_prefixed, .shape = ResultShape::sized}},
 };
 
 }  // namespace

@@ -2,45 +2,16 @@
 
 #include "engine/formats/scan.h"
 #include "engine/syntax/scan.h"
-#include "engine/value/unicode.h"
 
 namespace sheaf {
 
 using namespace scan;
 using std::string_view;
 
-string_view Nesting::read(string_view text, string_view keyword) {
-  const char* const start = text.data();
-  string_view found;
-  while (!text.empty()) {
-    string_view line = take_line(text);
-    if (!in_text() && is_comment_in_formula(line)) continue;
-    while (!line.empty()) {
-      if (is_open() || !is_word(line[0])) {
-        take_mark(line);
-        continue;
-      }
-      const string_view word = take_while(line, [](char c) { return is_word(c) || c == '!'; });
-      if (found.empty() && word.data() != start && word.size() == keyword.size() && equal_ignoring_case(word, keyword))
-        found = word;
-    }
-  }
-  return found;
-}
-
-inline void Nesting::take_mark(string_view& line) {
-  const char* const at = take(line, 1).data();
-  const char inside = is_open() ? *open_.back() : ' ';
-  if (inside == '"' || inside == '\'') {
-    if (*at == inside) open_.pop_back();
-  } else if (inside == '[') {
-    if (*at == '\'') take(line, 1);  // it escapes a bracket in a column's heading
-    if (*at == '[') open_.push_back(at);
-    if (*at == ']') open_.pop_back();
-  } else if (*at == '"' || *at == '\'' || *at == '[' || *at == '(' || *at == '{') {
-    open_.push_back(at);
-  } else if (is_open() && (*at == ')' || *at == '}')) {
-    open_.pop_back();
+void Nesting::read(string_view lines) {
+  tokenizer_.feed(lines);
+  while (const std::optional<Token> token = tokenizer_.next()) {
+    if (token->kind == TokenKind::stray_comment && stray_comment_.empty()) stray_comment_ = token->text;
   }
 }
 

@@ -3,25 +3,25 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
+
+#include "engine/syntax/tokens.h"
 
 namespace sheaf {
 
 class Nesting {
  public:
-  // Takes whole lines. Gives the first `keyword` that stands outside all brackets and quotes, but not at the start,
-  // where it can only be a name.
-  std::string_view read(std::string_view text, std::string_view keyword = {});
+  // Takes whole lines, which must outlive it.
+  void read(std::string_view lines);
 
-  bool is_open() const { return !open_.empty(); }
-  // A text, a sheet's name or a column's heading, any of which may hold brackets and line breaks.
-  bool in_text() const { return is_open() && *open_.back() != '(' && *open_.back() != '{'; }
-  std::string_view innermost() const { return {open_.back(), 1}; }
+  bool is_open() const { return !tokenizer_.unclosed().empty(); }
+  bool in_text() const { return tokenizer_.in_text(); }
+  std::string_view innermost() const { return {tokenizer_.unclosed().back(), 1}; }
+  // The first comment that is not written as the language has them, if any. It may have hidden a closing bracket.
+  std::string_view stray_comment() const { return stray_comment_; }
 
  private:
-  void take_mark(std::string_view& line);
-
-  std::vector<const char*> open_;
+  Tokenizer tokenizer_{{}, {.finds_stray_comments = true}};
+  std::string_view stray_comment_;
 };
 
 bool is_comment_in_formula(std::string_view line);

@@ -4,6 +4,7 @@
 
 #include "engine/formats/scan.h"
 #include "engine/formats/sheet/nesting.h"
+#include "engine/syntax/scan.h"
 #include "engine/value/unicode.h"
 
 namespace sheaf {
@@ -21,10 +22,8 @@ struct Malformed {
 
 // Takes `Data!` or `'Q1 [draft]'!`, if the text starts so.
 string_view take_sheet_prefix(string_view& text) {
-  string_view rest = text;
-  if (!rest.starts_with('\'')) take_while(rest, is_word);
-  while (skip(rest, "'")) take(rest, rest.find('\'') + 1);
-  return take(text, skip(rest, "!") ? text.size() - rest.size() : 0);
+  const size_t length = scan_sheet(text);
+  return take(text, length > 0 ? length + 1 : 0);
 }
 
 string_view take_address(string_view& text) {
@@ -56,9 +55,8 @@ std::optional<Kind> take_keyword(string_view& line) {
 
 // The formula that `text` starts with. If it never closes, it ends where the next statement seems to start, so that
 // those below are still read.
-string_view delimit_formula(string_view text) {
+string_view delimit_formula(string_view text, Nesting& nesting) {
   string_view formula = take_line(text);
-  Nesting nesting;
   nesting.read(formula);
   std::optional<string_view> if_unclosed;
   while (!text.empty() && (nesting.is_open() || is_space(text[0]) || text[0] == '#')) {
@@ -86,6 +84,7 @@ class Parser {
   void parse() {
     if (line_.starts_with('[')) return section();
     if (line_.starts_with('|')) throw Malformed{line_, "a row needs a `table A1` line above it"};
+    if (scan_stray_comment(line_) > 0) stray_comment();
     const auto keyword = take_keyword(line_);
     if (!keyword) return cells();
     statement_.kind = *keyword;
@@ -117,6 +116,14 @@ class Parser {
  private:
   [[noreturn]] void expected(string_view what) const { throw Malformed{line_, fmt::format("expected {}", what)}; }
 
+  // One between /* and */ is one fault, however many lines it has.
+  [[noreturn]] void stray_comment() {
+    const string_view rest = spanning(line_, text_);
+    if (const size_t end = line_.starts_with("/*") ? rest.find("*/") : kNone; end != kNone && end > line_.size())
+      statement_.text = rest.substr(0, end + 2);
+    throw Malformed{line_, std::string(kStrayComment)};
+  }
+
   bool accept(string_view mark) {
     take_while(line_, is_blank);
     return skip(line_, mark);
@@ -142,12 +149,14 @@ class Parser {
 
   // The rest of the line, and the lines that continue it.
   void extend() {
-    line_ = delimit_formula(spanning(line_, text_));
-    if (!line_.empty()) statement_.text = spanning(statement_.text, line_);
     Nesting nesting;
+    line_ = delimit_formula(spanning(line_, text_), nesting);
+    if (!line_.empty()) statement_.text = spanning(statement_.text, line_);
+    if (!nesting.is_open()) return;
+    nesting = {};  // it may have read on into other statements
     nesting.read(line_);
-    if (nesting.is_open())
-      throw Malformed{nesting.innermost(), fmt::format("this {} is never closed", nesting.innermost())};
+    if (!nesting.stray_comment().empty()) throw Malformed{nesting.stray_comment(), std::string(kStrayComment)};
+    throw Malformed{nesting.innermost(), fmt::format("this {} is never closed", nesting.innermost())};
   }
 
   void formula() {
@@ -248,7 +257,7 @@ class Parser {
     }
     statement_.subject = spanning(prefix, word("a name, as in `name rate = B1`"));
     formula();
-    const string_view as = Nesting().read(statement_.body, "as");
+    const string_view as = find_outside_brackets(statement_.body, "as");
     if (as.empty()) return;
     line_ = trim(spanning(as, statement_.body).substr(as.size()));
     if (!equal_ignoring_case(line_, "table")) expected("`as table`");
@@ -267,7 +276,7 @@ class Parser {
 
   // Cuts `formula` before the keyword, and gives what follows that.
   static string_view split_off(string_view& formula, string_view keyword) {
-    const string_view found = Nesting().read(formula, keyword);
+    const string_view found = find_outside_brackets(formula, keyword);
     if (found.empty()) return {};
     const string_view after = trim(spanning(found, formula).substr(found.size()));
     if (after.empty()) throw Malformed{found, fmt::format("expected a value after `{}`", keyword)};

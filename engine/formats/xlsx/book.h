@@ -30,8 +30,8 @@ struct Book {
   bool has_hidden_rows = false;
   bool calls_subtotal = false;
   std::vector<Value> shared_texts;
-  std::vector<Format> formats;  // by style
-  std::map<const NamedFunction*, bool> needs_network;
+  std::vector<Format> formats;                // by style
+  std::map<const void*, bool> needs_network;  // by named function or range
   int64_t cells_read = 0;
 
   Workbook& workbook() { return loading.document.workbook; }

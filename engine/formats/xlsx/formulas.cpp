@@ -4,12 +4,15 @@
 
 #include "engine/builtin/builtin.h"
 #include "engine/builtin/primitive.h"
-#include "engine/builtin/registry.h"
+#include "engine/compile/binder.h"
 #include "engine/formats/literal.h"
 #include "engine/formats/scan.h"
 #include "engine/formats/spelling.h"
 #include "engine/formats/xlsx/xml.h"
 #include "engine/syntax/parser.h"
+#include "engine/syntax/rewriter.h"
+#include "engine/syntax/scan.h"
+#include "engine/syntax/tokens.h"
 #include "engine/value/unicode.h"
 
 namespace sheaf::xlsx {
@@ -19,13 +22,6 @@ using std::string_view;
 constexpr size_t kNone = string_view::npos;
 constexpr string_view kWrapperStart = "IFERROR(__xludf.DUMMYFUNCTION(";
 constexpr size_t kLongestString = 255;
-
-// Google drops ARRAY_CONSTRAIN, which changes results, so here it is wrapped like the rest.
-constexpr string_view kSheetsOnly =
-    " AI ARRAY_CONSTRAIN AVERAGE.WEIGHTED COUNTUNIQUE COUNTUNIQUEIFS DETECTLANGUAGE EPOCHTODATE FILTER FLATTEN "
-    "GOOGLEFINANCE GOOGLETRANSLATE IMCOTH IMLOG IMPORTDATA IMPORTFEED IMPORTHTML IMPORTRANGE IMPORTXML IMTANH "
-    "ISBETWEEN ISDATE ISEMAIL ISURL JOIN MARGINOFERROR QUERY REGEXEXTRACT REGEXMATCH REGEXREPLACE SORTN SPARKLINE "
-    "SPLIT TO_DATE TO_DOLLARS TO_PERCENT TO_PURE_NUMBER TO_TEXT ";
 
 // Excel takes no longer string, so it is cut and joined with &.
 std::string string_literals(string_view text) {
@@ -43,17 +39,13 @@ std::string string_literals(string_view text) {
   return literals + '"';
 }
 
-const Builtin* builtin_of(const Formula& formula, const SyntaxNode& node, const Workbook& workbook) {
-  const string_view name = formula.text(node.name);
-  return node.kind == SyntaxKind::call && !workbook.find_function(name) ? workbook.builtins().find(name) : nullptr;
-}
-
 // Whether array mode could change the node's value: something that may be an array meets an operator or a parameter
 // that takes one value. `is_wanted_single` is whether the node itself stands in such a place.
-bool feels_array_mode(const Formula& formula, const SyntaxNode& node, bool is_wanted_single, const Workbook& workbook) {
+bool feels_array_mode(const BoundFormula& bound, const SyntaxNode& node, bool is_wanted_single) {
+  const Formula& formula = bound.formula();
   const auto any_child = [&](auto wants_single) {
     for (size_t i = 0; i < node.child_count; ++i)
-      if (feels_array_mode(formula, formula.child(node, i), wants_single(i), workbook)) return true;
+      if (feels_array_mode(bound, formula.child(node, i), wants_single(i))) return true;
     return false;
   };
   switch (node.kind) {
@@ -63,7 +55,7 @@ bool feels_array_mode(const Formula& formula, const SyntaxNode& node, bool is_wa
     case SyntaxKind::reference:
       return is_wanted_single && !formula.references[node.payload].is_cell;
     case SyntaxKind::name:
-      return is_wanted_single || workbook.find_function(formula.text(node.name));
+      return is_wanted_single || bound.meaning(node).function;
     case SyntaxKind::column:
       return is_wanted_single;
     case SyntaxKind::array:
@@ -77,7 +69,7 @@ bool feels_array_mode(const Formula& formula, const SyntaxNode& node, bool is_wa
     default:
       break;
   }
-  const Builtin* builtin = builtin_of(formula, node, workbook);
+  const Builtin* builtin = bound.meaning(node).builtin;
   if (!builtin || !builtin->accepts(node.child_count) || builtin->has(Trait::special_form)) return true;
   const auto passing = [&](size_t i) { return builtin->parameters[builtin->parameter_index(i)].passing; };
   // Only a function of single values, or a fold of numbers, is sure to give a single value.
@@ -90,22 +82,24 @@ bool feels_array_mode(const Formula& formula, const SyntaxNode& node, bool is_wa
 }
 
 // With or without array mode.
-bool gives_array(const Formula& formula, const SyntaxNode& node, const Workbook& workbook) {
-  const Builtin* called = builtin_of(formula, node, workbook);
+bool gives_array(const BoundFormula& bound, const SyntaxNode& node) {
+  const Formula& formula = bound.formula();
+  const Builtin* called = bound.meaning(node).builtin;
   const bool is_range = node.kind == SyntaxKind::reference && !formula.references[node.payload].is_cell;
   return is_range || node.kind == SyntaxKind::array || (called && called->has(Trait::spills));
 }
 
 // Whether array mode would repeat the node itself for each element of an array.
-bool broadcasts(const Formula& formula, const SyntaxNode& node, const Workbook& workbook) {
-  const Builtin* builtin = builtin_of(formula, node, workbook);
+bool broadcasts(const BoundFormula& bound, const SyntaxNode& node) {
+  const Formula& formula = bound.formula();
+  const Builtin* builtin = bound.meaning(node).builtin;
   const bool is_operator =
       node.kind == SyntaxKind::unary || node.kind == SyntaxKind::binary || node.kind == SyntaxKind::group;
   if (!is_operator && !(builtin && builtin->accepts(node.child_count))) return false;
   for (size_t i = 0; i < node.child_count; ++i) {
     if (builtin && builtin->parameters[builtin->parameter_index(i)].passing != Passing::scalar) continue;
     const SyntaxNode& child = formula.child(node, i);
-    if (gives_array(formula, child, workbook) || broadcasts(formula, child, workbook)) return true;
+    if (gives_array(bound, child) || broadcasts(bound, child)) return true;
   }
   return false;
 }
@@ -116,9 +110,9 @@ bool is_constant(const Formula& formula, const SyntaxNode& node) {
 }
 
 // Excel's array literals hold constants only, in rows of one length.
-bool excel_lacks(const Formula& formula, const SyntaxNode& node, const Workbook& workbook) {
-  if (const Builtin* builtin = builtin_of(formula, node, workbook))
-    return kSheetsOnly.find(fmt::format(" {} ", builtin->name())) != kNone;
+bool excel_lacks(const BoundFormula& bound, const SyntaxNode& node) {
+  const Formula& formula = bound.formula();
+  if (const Builtin* builtin = bound.meaning(node).builtin) return builtin->has(Trait::only_in_sheets);
   if (node.kind != SyntaxKind::array) return false;
   for (size_t r = 0; r < node.child_count; ++r) {
     const SyntaxNode& row = formula.child(node, r);
@@ -133,24 +127,23 @@ class Exporter {
  public:
   Exporter(const Formula& formula, Cell cell, Role role, const Workbook& workbook,
            const std::vector<std::string>& sheet_names)
-      : formula_(formula), cell_(cell), role_(role), workbook_(workbook), sheet_names_(sheet_names) {}
+      : formula_(formula),
+        cell_(cell),
+        role_(role),
+        workbook_(workbook),
+        sheet_names_(sheet_names),
+        bound_(workbook.scope(), formula, cell.sheet),
+        rewriter_(formula.source) {}
 
   Exported run() {
     for (const SyntaxNode& node : formula_.nodes)
-      result_.needs_wrapper = result_.needs_wrapper || (role_ == Role::cell && excel_lacks(formula_, node, workbook_));
+      result_.needs_wrapper = result_.needs_wrapper || (role_ == Role::cell && excel_lacks(bound_, node));
     for (const SyntaxNode& node : formula_.nodes) {
       if (node.kind == SyntaxKind::reference) reference(node);
       if (node.kind == SyntaxKind::name && !formula_.text(node.sheet).empty()) sheet_of(node);
       if (node.kind == SyntaxKind::call && !result_.needs_wrapper) call(node);
     }
-    std::stable_sort(edits_.begin(), edits_.end(),
-                     [](const auto& a, const auto& b) { return a.first.begin < b.first.begin; });
-    uint32_t copied = 0;
-    for (const auto& [span, text] : edits_) {
-      result_.text.append(formula_.text({copied, span.begin})).append(text);
-      copied = span.end;
-    }
-    result_.text.append(formula_.source, copied);
+    result_.text = rewriter_.result();
     return std::move(result_);
   }
 
@@ -158,13 +151,12 @@ class Exporter {
   // Also gives the sheet its name in the file.
   std::optional<int> sheet_of(const SyntaxNode& node) {
     if (formula_.text(node.sheet).empty()) {
-      if (role_ == Role::definition)
-        edits_.emplace_back(Span{node.span.begin, node.span.begin}, quote_sheet(sheet_names_[cell_.sheet]) + '!');
+      if (role_ == Role::definition) rewriter_.insert(node.span.begin, quote_sheet(sheet_names_[cell_.sheet]) + '!');
       return cell_.sheet;
     }
-    const auto sheet = workbook_.find_sheet(formula_.sheet_name(node));
+    const auto sheet = bound_.sheet_of(node);
     if (sheet && sheet_names_[*sheet] != workbook_.sheet_name(*sheet))
-      edits_.emplace_back(node.sheet, quote_sheet(sheet_names_[*sheet]));
+      rewriter_.replace(node.sheet, quote_sheet(sheet_names_[*sheet]));
     return sheet;
   }
 
@@ -189,23 +181,22 @@ class Exporter {
              (row.is_open() ? "" : dollar(row) + std::to_string(row.from(origin.row) + 1));
     };
     const uint32_t begin = formula_.text(node.sheet).empty() ? node.span.begin : node.sheet.end + 1;
-    edits_.emplace_back(Span{begin, node.span.end},
-                        corner(reference.row1, reference.column1) +
-                            (reference.is_cell ? "" : ':' + corner(reference.row2, reference.column2)));
+    rewriter_.replace(Span{begin, node.span.end},
+                      corner(reference.row1, reference.column1) +
+                          (reference.is_cell ? "" : ':' + corner(reference.row2, reference.column2)));
   }
 
   void call(const SyntaxNode& node) {
-    const Builtin* builtin = builtin_of(formula_, node, workbook_);
+    const Builtin* builtin = bound_.meaning(node).builtin;
     if (builtin == nullptr) return;
     const string_view name = formula_.text(node.name);
-    if (name.find('.') != kNone || builtin->name() == "ISFORMULA")
-      edits_.emplace_back(Span{node.name.begin, node.name.begin}, "_xlfn.");
+    if (name.find('.') != kNone || builtin->has(Trait::xlsx_prefixed)) rewriter_.insert(node.name.begin, "_xlfn.");
     if (builtin->primitive != Primitive::array_mode || node.child_count != 1 || role_ != Role::cell) return;
     result_.is_array = true;
     const SyntaxNode& inner = formula_.child(node, 0);
-    if (&node != &formula_.root()) return void(edits_.emplace_back(node.name, ""));
-    edits_.emplace_back(Span{node.span.begin, inner.span.begin}, "");
-    edits_.emplace_back(Span{inner.span.end, node.span.end}, "");
+    if (&node != &formula_.root()) return rewriter_.replace(node.name, "");
+    rewriter_.replace(Span{node.span.begin, inner.span.begin}, "");
+    rewriter_.replace(Span{inner.span.end, node.span.end}, "");
   }
 
   const Formula& formula_;
@@ -213,7 +204,8 @@ class Exporter {
   Role role_;
   const Workbook& workbook_;
   const std::vector<std::string>& sheet_names_;
-  std::vector<std::pair<Span, std::string>> edits_;
+  const BoundFormula bound_;
+  Rewriter rewriter_;
   Exported result_;
 };
 
@@ -229,10 +221,9 @@ std::optional<Unwrapped> unwrap(string_view text) {
   Unwrapped unwrapped;
   do {
     text = scan::trim(text);
-    if (!scan::skip(text, "\"")) return {};
-    unwrapped.formula += scan::take(text, text.find('"'));
-    while (scan::skip(text, "\"\"")) unwrapped.formula.append("\"").append(scan::take(text, text.find('"')));
-    if (!scan::skip(text, "\"")) return {};
+    const size_t closing = text.starts_with('"') ? scan_to_closing_quote(text.substr(1), '"') : 0;
+    if (closing == 0) return {};
+    unwrapped.formula += unquote(scan::take(text, closing + 1), '"');
     text = scan::trim(text);
   } while (scan::skip(text, "&"));
   if (!scan::skip(text, ")") || !text.ends_with(')')) return {};
@@ -251,30 +242,26 @@ std::string wrap(string_view formula, const Value& result) {
 
 std::string without_prefixes(string_view text) {
   if (text.find("_xl") == kNone) return std::string(text);
-  std::string plain;
-  while (!text.empty()) {
-    if (text[0] == '"' || text[0] == '\'') {
-      plain += scan::take(text, std::min(text.find(text[0], 1), text.size()) + 1);
-      continue;
-    }
-    // Excel's CONCAT joins any number of ranges, and that of Sheets, which has no prefix, two values.
-    if (scan::skip(text, "_xlfn.CONCAT(")) {
-      plain += "CONCATENATE(";
-      continue;
-    }
+  Rewriter rewriter(text);
+  Tokenizer tokenizer(text);
+  while (const std::optional<Token> token = tokenizer.next()) {
+    if (token->kind != TokenKind::name) continue;
+    string_view name = token->text;
     for (const string_view prefix : {"_xlfn.", "_xlws.", "_xlpm.", "_xleta.", "_xludf.", "__xludf."})
-      scan::skip(text, prefix);
-    const string_view word = scan::take_while(text, scan::is_word);
-    plain += word.empty() ? scan::take(text, 1) : word;
+      scan::skip(name, prefix);
+    // Excel's CONCAT joins any number of ranges, and that of Sheets, which has no prefix, two values.
+    if (token->text == "_xlfn.CONCAT") name = "CONCATENATE";
+    if (name != token->text) rewriter.replace(token->text, std::string(name));
   }
-  return plain;
+  return rewriter.result();
 }
 
 FormulaPtr in_array_mode(FormulaPtr formula, std::optional<Size> filled, bool is_fixed, const Workbook& workbook) {
   const SyntaxNode& root = formula->root();
-  const bool needs_mode = feels_array_mode(*formula, root, true, workbook);
-  const bool needs_bounds = filled && ((is_fixed && (filled->count() > 1 || gives_array(*formula, root, workbook))) ||
-                                       (filled->count() == 1 && needs_mode && broadcasts(*formula, root, workbook)));
+  const BoundFormula bound(workbook.scope(), *formula, 0);
+  const bool needs_mode = feels_array_mode(bound, root, true);
+  const bool needs_bounds = filled && ((is_fixed && (filled->count() > 1 || gives_array(bound, root))) ||
+                                       (filled->count() == 1 && needs_mode && broadcasts(bound, root)));
   if (!formula->fault.empty() || (!needs_mode && !needs_bounds)) return formula;
   std::string source = needs_mode ? fmt::format("ARRAYFORMULA({})", formula->source) : formula->source;
   if (needs_bounds) source = fmt::format("ARRAY_CONSTRAIN({}, {}, {})", source, filled->rows, filled->columns);

@@ -6,6 +6,7 @@
 #include "engine/formats/scan.h"
 #include "engine/formats/xlsx/book.h"
 #include "engine/syntax/parser.h"
+#include "engine/syntax/rewriter.h"
 
 namespace sheaf::xlsx {
 namespace {
@@ -72,13 +73,11 @@ int closing_row(const std::vector<Suspect>& suspects, const Extent& extent) {
 void reopen(Workbook& workbook, std::span<const Suspect> suspects) {
   const Cell cell = suspects[0].cell;
   const Position position{cell.row, cell.column};
-  std::string source = source_at(*workbook.formula(cell), position);
-  for (auto suspect = suspects.rbegin(); suspect != suspects.rend(); ++suspect) {
-    size_t digits = suspect->end;
-    while (is_ascii_digit(source[digits - 1])) --digits;
-    source.erase(digits, suspect->end - digits);
-  }
-  workbook.set_formula(Range::of(cell), parse_or_spoil(source, {position}));
+  const std::string source = source_at(*workbook.formula(cell), position);
+  Rewriter rewriter(source);
+  for (const Suspect& suspect : suspects)
+    rewriter.replace(source.find_last_not_of("0123456789", suspect.end - 1) + 1, suspect.end, "");
+  workbook.set_formula(Range::of(cell), parse_or_spoil(rewriter.result(), {position}));
 }
 
 }  // namespace

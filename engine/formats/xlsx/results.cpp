@@ -1,39 +1,29 @@
 #include "engine/formats/xlsx/results.h"
 
 #include "engine/builtin/builtin.h"
-#include "engine/builtin/registry.h"
-#include "engine/value/unicode.h"
+#include "engine/compile/binder.h"
 
 namespace sheaf::xlsx {
 namespace {
 
-using std::string_view;
 constexpr int kMaxCallDepth = 200;
 constexpr int kWidestGap = 64;  // of blank cells in a row of a spill
 
-bool reaches_network(Book& book, const Formula& formula, std::span<const std::string> parameters, int depth) {
-  std::set<std::string> variables;  // gathered when first needed
-  const auto is_variable = [&](string_view name) {
-    if (variables.empty()) {
-      for (const std::string& parameter : parameters) variables.insert(fold_case(parameter));
-      for (const SyntaxNode& node : formula.nodes)
-        if (node.kind == SyntaxKind::name) variables.insert(fold_case(formula.text(node.name)));
-    }
-    return variables.contains(fold_case(name));
-  };
-  return std::any_of(formula.nodes.begin(), formula.nodes.end(), [&](const SyntaxNode& node) {
-    if (node.kind != SyntaxKind::call && node.kind != SyntaxKind::name) return false;
-    const string_view name = formula.text(node.name);
-    if (const NamedFunction* function = book.workbook().find_function(name)) {
-      const auto [known, is_new] = book.needs_network.try_emplace(function, false);
+bool reaches_network(Book& book, const BoundFormula& bound, int depth) {
+  const std::vector<SyntaxNode>& nodes = bound.formula().nodes;
+  return std::any_of(nodes.begin(), nodes.end(), [&](const SyntaxNode& node) {
+    const Meaning& meaning = bound.meaning(node);
+    const auto through = [&](const auto& definition) {
+      const auto [known, is_new] = book.needs_network.try_emplace(&definition, false);
       if (is_new)
         known->second =
-            depth > kMaxCallDepth || reaches_network(book, *function->body, function->parameters, depth + 1);
+            depth > kMaxCallDepth || reaches_network(book, {book.workbook().scope(), definition}, depth + 1);
       return known->second;
-    }
-    if (node.kind == SyntaxKind::name) return false;
-    const Builtin* builtin = book.workbook().builtins().find(name);
-    return builtin ? builtin->has(Trait::needs_network) : !is_variable(name);
+    };
+    if (meaning.function) return through(*meaning.function);
+    if (meaning.range) return through(*meaning.range);
+    return meaning.builtin ? meaning.builtin->has(Trait::needs_network)
+                           : node.kind == SyntaxKind::call && !meaning.is_known();
   });
 }
 
@@ -45,7 +35,9 @@ Value as_error_if_code(const Value& value) {
 
 }  // namespace
 
-bool needs_network(Book& book, const Formula& formula) { return reaches_network(book, formula, {}, 0); }
+bool needs_network(Book& book, const Formula& formula, int sheet) {
+  return reaches_network(book, {book.workbook().scope(), formula, sheet}, 0);
+}
 
 Value saved_error(ErrorKind kind) { return attributed(make_error(kind, "this error was saved in the file")); }
 

@@ -12,7 +12,7 @@
 namespace sheaf::xlsx {
 
 // Whether the formula may call a function that needs the network, or one that nothing defines, such as a script's.
-bool needs_network(Book& book, const Formula& formula);
+bool needs_network(Book& book, const Formula& formula, int sheet);
 
 Value saved_error(ErrorKind kind);
 

@@ -259,7 +259,7 @@ class WorksheetReader {
       formula = in_array_mode(std::move(formula), filled, !book_.is_from_google && !cell_.may_grow, workbook_);
     }
     book_.calls_subtotal = book_.calls_subtotal || calls(*formula, "SUBTOTAL");
-    Parsed parsed{formula, needs_network(book_, *formula)};
+    Parsed parsed{formula, needs_network(book_, *formula, at_.sheet)};
     if (cell_.shared_index >= 0) shared_[cell_.shared_index] = parsed;
     return parsed;
   }

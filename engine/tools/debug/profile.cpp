@@ -8,8 +8,8 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "engine/grid/reach.h"
 #include "engine/tools/debug/preview.h"
-#include "engine/tools/source/scopes.h"
 #include "engine/value/error.h"
 #include "engine/value/unicode.h"
 

@@ -6,8 +6,8 @@
 #include <unordered_map>
 
 #include "engine/formats/document.h"
+#include "engine/grid/reach.h"
 #include "engine/tools/debug/preview.h"
-#include "engine/tools/source/scopes.h"
 #include "engine/tools/test/test.h"
 #include "engine/value/array.h"
 #include "engine/value/error.h"

@@ -39,14 +39,6 @@ string_view refusal(string_view name, size_t longest, bool allows_dots = false) 
   return text_length(name) > longest ? "it is too long" : "";
 }
 
-// How many arguments a helper hands to its lambda.
-std::optional<size_t> lambda_arguments(const Builtin& helper, size_t own_arguments) {
-  if (helper.name() == "MAP") return own_arguments - 1;
-  if (helper.name() == "BYROW" || helper.name() == "BYCOL") return 1;
-  if (helper.name() == "REDUCE" || helper.name() == "SCAN" || helper.name() == "MAKEARRAY") return 2;
-  return std::nullopt;
-}
-
 class Checker {
  public:
   Checker(const Document& document, const Source& source)
@@ -62,13 +54,13 @@ class Checker {
     for (const Expectation& expectation : document_.expectations) check_expectation(expectation);
     for (const NamedRange* range : workbook_.names()) {
       context_ = range->name;
-      check_formula(Scopes(workbook_, *range->target, range->sheet));
+      check_formula(BoundFormula(workbook_.scope(), *range));
     }
     for (const NamedFunction* function : workbook_.functions()) {
       if (!function->library.empty()) continue;
       context_ = function->name;
-      const Scopes scopes(workbook_, *function->body, function->sheet, function->parameters);
-      check_formula(scopes);
+      const BoundFormula bound(workbook_.scope(), *function);
+      check_formula(bound);
       shapes_.check_if_uncalled(*function);
     }
     check_statements();
@@ -110,9 +102,9 @@ class Checker {
       }
       for (const auto& [cells, formula] : fills) {
         if (source_.text.empty()) context_ = workbook_.address(cells);
-        const Scopes scopes(workbook_, *formula, sheet);
-        check_formula(scopes);
-        shapes_.check(scopes, cells, false);
+        const BoundFormula bound(workbook_.scope(), *formula, sheet);
+        check_formula(bound);
+        shapes_.check(bound, cells, false);
       }
     }
   }
@@ -123,35 +115,35 @@ class Checker {
     if (expected && std::any_of(expected->literals.begin(), expected->literals.end(), is_error)) return;  // on purpose
     for (const FormulaPtr& formula : {expectation.actual, expected}) {
       if (!formula) continue;
-      const Scopes scopes(workbook_, *formula, expectation.sheet);
-      check_formula(scopes);
-      shapes_.check(scopes, std::nullopt, !expected);
+      const BoundFormula bound(workbook_.scope(), *formula, expectation.sheet);
+      check_formula(bound);
+      shapes_.check(bound, std::nullopt, !expected);
     }
   }
 
-  void check_formula(const Scopes& scopes) {
-    const Formula& formula = scopes.formula();
+  void check_formula(const BoundFormula& bound) {
+    const Formula& formula = bound.formula();
     if (!formula.fault.empty()) return report(formula, formula.root(), formula.fault);
     for (const SyntaxNode& node : formula.nodes) {
-      if (node.kind == SyntaxKind::name) callbacks_.insert(scopes.meaning(node).function);
+      if (node.kind == SyntaxKind::name) callbacks_.insert(bound.meaning(node).function);
       if (is_full() || !is_own(formula)) continue;
-      if (has_sheet(node) && !scopes.sheet_of(node)) {
+      if (has_sheet(node) && !bound.sheet_of(node)) {
         report(formula, node, fmt::format("there is no sheet {}", formula.text(node.sheet)));
-      } else if (node.name.end > 0 && !scopes.meaning(node).is_known()) {
-        report(formula, node, unknown(scopes, node));
+      } else if (node.name.end > 0 && !bound.meaning(node).is_known()) {
+        report(formula, node, unknown(bound, node));
       } else if (node.kind == SyntaxKind::call || node.kind == SyntaxKind::apply) {
-        check_call(scopes, node);
+        check_call(bound, node);
       }
     }
-    for (const Binding& binding : scopes.bindings()) {
+    for (const Binding& binding : bound.bindings()) {
       if (!binding.value || binding.is_used) continue;
       report(formula, *binding.declaration,
              fmt::format("{} is never used, so nothing that it computes or checks has any effect", binding.name));
     }
   }
 
-  std::string unknown(const Scopes& scopes, const SyntaxNode& node) const {
-    const string_view name = scopes.formula().text(node.name);
+  std::string unknown(const BoundFormula& bound, const SyntaxNode& node) const {
+    const string_view name = bound.formula().text(node.name);
     const bool is_call = node.kind == SyntaxKind::call;
     if (const Builtin* builtin = workbook_.builtins().find(name); builtin && node.kind == SyntaxKind::name) {
       return fmt::format("{} is a built-in function: call it as {}", name, builtin->usage);
@@ -161,14 +153,14 @@ class Checker {
     }
     const auto& hint = workbook_.options().hint_for_unknown_name;
     std::string advice = hint ? hint(name) : "";
-    if (advice.empty()) advice = suggestion(scopes, name, is_call);
+    if (advice.empty()) advice = suggestion(bound, name, is_call);
     const char* what = is_call ? "function" : node.kind == SyntaxKind::column ? "table" : "name";
     return fmt::format("unknown {} {}{}{}", what, name, advice.empty() ? "" : "; ", advice);
   }
 
-  std::string suggestion(const Scopes& scopes, string_view name, bool is_call) const {
+  std::string suggestion(const BoundFormula& bound, string_view name, bool is_call) const {
     std::vector<string_view> names;
-    for (const Binding& binding : scopes.bindings()) {
+    for (const Binding& binding : bound.bindings()) {
       if (equal_ignoring_case(binding.name, name)) return "its LET or LAMBDA binds it only for what follows, inside";
       names.push_back(binding.name);
     }
@@ -182,24 +174,24 @@ class Checker {
   }
 
   // How many parameters the function has that an expression stands for, if that is known.
-  static std::optional<size_t> parameter_count(const Scopes& scopes, const SyntaxNode& written) {
-    const SyntaxNode& node = without_parentheses(scopes.formula(), written);
-    if (scopes.calls(node, "LAMBDA") && node.child_count > 0) return node.child_count - 1;
-    return node.kind == SyntaxKind::name ? parameter_count(scopes, scopes.meaning(node)) : std::nullopt;
+  static std::optional<size_t> parameter_count(const BoundFormula& bound, const SyntaxNode& written) {
+    const SyntaxNode& node = without_parentheses(bound.formula(), written);
+    if (bound.is_lambda(node) && node.child_count > 0) return node.child_count - 1;
+    return node.kind == SyntaxKind::name ? parameter_count(bound, bound.meaning(node)) : std::nullopt;
   }
-  static std::optional<size_t> parameter_count(const Scopes& scopes, const Meaning& meaning) {
+  static std::optional<size_t> parameter_count(const BoundFormula& bound, const Meaning& meaning) {
     if (meaning.function) return meaning.function->parameters.size();
-    const SyntaxNode* value = meaning.is_variable() ? scopes.bindings()[meaning.binding].value : nullptr;
-    return value && scopes.calls(*value, "LAMBDA") ? parameter_count(scopes, *value) : std::nullopt;
+    const SyntaxNode* value = meaning.is_variable() ? bound.bindings()[meaning.binding].value : nullptr;
+    return value && bound.is_lambda(*value) ? parameter_count(bound, *value) : std::nullopt;
   }
 
-  void check_call(const Scopes& scopes, const SyntaxNode& node) {
-    const Formula& formula = scopes.formula();
-    const Builtin* builtin = scopes.meaning(node).builtin;
+  void check_call(const BoundFormula& bound, const SyntaxNode& node) {
+    const Formula& formula = bound.formula();
+    const Builtin* builtin = bound.meaning(node).builtin;
     if (!builtin) {
       const bool is_named = node.kind == SyntaxKind::call;
       const auto wanted =
-          is_named ? parameter_count(scopes, scopes.meaning(node)) : parameter_count(scopes, formula.child(node, 0));
+          is_named ? parameter_count(bound, bound.meaning(node)) : parameter_count(bound, formula.child(node, 0));
       const size_t given = node.child_count - !is_named;
       if (!wanted || wanted == given) return;
       return report(formula, node,
@@ -208,28 +200,29 @@ class Checker {
     }
     if (!builtin->accepts(node.child_count))
       return report(formula, node, wrong_count_message(*builtin, node.child_count));
-    if (builtin->has(Trait::special_form)) return check_bound_names(scopes, node);
-    if (const auto given = lambda_arguments(*builtin, node.child_count)) {
+    if (builtin->has(Trait::special_form)) return check_bound_names(bound, node);
+    if (const int declared = builtin->lambda_parameters) {
+      const size_t given = declared == kOneForEachArray ? node.child_count - 1 : declared;
       const SyntaxNode& lambda = formula.child(node, node.child_count - 1);
-      const auto wanted = parameter_count(scopes, lambda);
+      const auto wanted = parameter_count(bound, lambda);
       if (!wanted || wanted == given) return;
       report(formula, lambda,
-             fmt::format("{} passes {}, but this function takes {}", builtin->name(), counted(*given, "argument"),
+             fmt::format("{} passes {}, but this function takes {}", builtin->name(), counted(given, "argument"),
                          *wanted));
     }
   }
 
-  void check_bound_names(const Scopes& scopes, const SyntaxNode& call) {
-    const Formula& formula = scopes.formula();
+  void check_bound_names(const BoundFormula& bound, const SyntaxNode& call) {
+    const Formula& formula = bound.formula();
     std::set<std::string> seen;
     for (size_t i = 0; i < call.child_count; ++i) {
-      if (!scopes.wants_name(call, i)) continue;
+      if (!bound.wants_name(call, i)) continue;
       const SyntaxNode& name = formula.child(call, i);
       const std::string text = brief(formula, name);
       if (name.kind != SyntaxKind::name || has_sheet(name)) {
         const char* cause = name.kind == SyntaxKind::reference ? ": it looks like a cell's address" : "";
         report(formula, name, fmt::format("\"{}\" cannot be a name{}", text, cause));
-      } else if (!seen.insert(fold_case(text)).second && scopes.calls(call, "LAMBDA")) {
+      } else if (!seen.insert(fold_case(text)).second && bound.is_lambda(call)) {
         report(formula, name, fmt::format("there are two parameters named {}", text));
       }
     }
@@ -273,11 +266,11 @@ class Checker {
     const string_view name = statement.subject;
     refuse(statement, name, workbook_.builtins().find(name) ? "it is a built-in function's" : refusal(name, kLongest));
     const NamedFunction& function = *workbook_.find_function(name);
-    const Scopes scopes(workbook_, *function.body, function.sheet, function.parameters);
+    const BoundFormula bound(workbook_.scope(), function);
     for (size_t i = 0; i < statement.parameters.size(); ++i) {
       const string_view parameter = statement.parameters[i];
       refuse(statement, parameter, refusal(parameter, kLongest, true));
-      if (scopes.bindings()[i].is_used || parameter.starts_with('_') || callbacks_.contains(&function)) continue;
+      if (bound.bindings()[i].is_used || parameter.starts_with('_') || callbacks_.contains(&function)) continue;
       report(statement, parameter, fmt::format("{0} is never used; name it _{0} if that is meant", parameter));
     }
   }

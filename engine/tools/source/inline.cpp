@@ -6,8 +6,8 @@
 #include <map>
 #include <set>
 
+#include "engine/grid/reach.h"
 #include "engine/syntax/printer.h"
-#include "engine/tools/source/scopes.h"
 #include "engine/value/locale/conventions.h"
 #include "engine/value/unicode.h"
 
@@ -17,13 +17,13 @@ namespace {
 bool has_decimal_comma(const Workbook& workbook) { return workbook.conventions().locale().decimal_mark == ','; }
 
 // A reference or a sheet's own name, written so that it means the same on any sheet, and if `pinned` in any cell.
-std::optional<std::string> anchored(const Workbook& workbook, const Scopes& scopes, const SyntaxNode& node,
+std::optional<std::string> anchored(const Workbook& workbook, const BoundFormula& bound, const SyntaxNode& node,
                                     bool pinned) {
-  const Formula& formula = scopes.formula();
-  const NamedRange* range = node.kind == SyntaxKind::name ? scopes.meaning(node).range : nullptr;
+  const Formula& formula = bound.formula();
+  const NamedRange* range = node.kind == SyntaxKind::name ? bound.meaning(node).range : nullptr;
   if (node.kind != SyntaxKind::reference && (!range || range->scope == kNoSheet)) return std::nullopt;
   if (has_sheet(node) && (range || !pinned)) return std::nullopt;
-  std::string text(has_sheet(node) ? formula.text(node.sheet) : quote_sheet(workbook.sheet_name(scopes.sheet())));
+  std::string text(has_sheet(node) ? formula.text(node.sheet) : quote_sheet(workbook.sheet_name(bound.sheet())));
   text += '!';
   if (range || !pinned) return text.append(formula.text(node.span));
   return text + absolute_text(formula.references[node.payload], formula.origin);
@@ -33,7 +33,7 @@ std::optional<std::string> anchored(const Workbook& workbook, const Scopes& scop
 struct Unit {
   std::string_view name;
   std::span<const std::string> parameters;
-  Scopes scopes;
+  BoundFormula bound;
   std::vector<size_t> callees;
   std::string variable;
   const std::vector<size_t>* circle = nullptr;  // the units that it recurs with, itself included, if it recurs
@@ -42,10 +42,11 @@ struct Unit {
 class Inliner {
  public:
   Inliner(const Workbook& workbook, const Target& target, int sheet) : workbook_(workbook), sheet_(sheet) {
-    units_.push_back({"", {}, Scopes(workbook, *target.formula, target.placement.sheet)});
+    units_.push_back({"", {}, BoundFormula(workbook.scope(), *target.formula, target.placement.sheet)});
     for (size_t next = 0; next < units_.size(); ++next) gather(units_[next]);
     for (Unit& unit : units_) unit.variable = fresh_name(to_lower(unit.name) + "_fn");
     lambda_variable_ = fresh_name("lambda_");
+    for (const Unit& unit : units_) rename_passed_over(unit);
     order();
     check_size();
   }
@@ -80,21 +81,20 @@ class Inliner {
   }
 
   void gather(Unit& unit) {
-    const Formula& formula = unit.scopes.formula();
+    const Formula& formula = unit.bound.formula();
     for (const std::string& parameter : unit.parameters) taken_.insert(fold_case(parameter));
     for (const SyntaxNode& node : formula.nodes) {
       taken_.insert(fold_case(formula.text(node.name)));
-      const Meaning& meaning = unit.scopes.meaning(node);
+      const Meaning& meaning = unit.bound.meaning(node);
       const void* definition = definition_of(meaning, node);
       if (!definition) continue;
       const auto [entry, is_new] = unit_of_.try_emplace(definition, units_.size());
       unit.callees.push_back(entry->second);
       if (!is_new) continue;
       if (const NamedFunction* function = meaning.function) {
-        units_.push_back({function->name, function->parameters,
-                          Scopes(workbook_, *function->body, function->sheet, function->parameters)});
+        units_.push_back({function->name, function->parameters, BoundFormula(workbook_.scope(), *function)});
       } else {
-        units_.push_back({meaning.range->name, {}, Scopes(workbook_, *meaning.range->target, meaning.range->sheet)});
+        units_.push_back({meaning.range->name, {}, BoundFormula(workbook_.scope(), *meaning.range)});
       }
     }
   }
@@ -106,6 +106,17 @@ class Inliner {
       name = stem + std::to_string(number);
     }
     return name;
+  }
+
+  // A call passes over a variable that is no lambda. Once that variable's value is inlined it looks as if it might be
+  // one, and would capture the call.
+  void rename_passed_over(const Unit& unit) {
+    for (const Binding& binding : unit.bound.bindings()) {
+      if (!binding.is_passed_over) continue;
+      const SyntaxNode& value = without_parentheses(unit.bound.formula(), *binding.value);
+      if (definition_of(unit.bound.meaning(value), value))
+        renamed_[&binding] = fresh_name(std::string(binding.name) + '_');
+    }
   }
 
   // Tarjan's algorithm: groups of units that call one another, each after all that it calls.
@@ -181,9 +192,14 @@ class Inliner {
   }
 
   std::optional<std::string> rewrite(const Unit& unit, const SyntaxNode& node, std::string_view comma) const {
-    const Meaning& meaning = unit.scopes.meaning(node);
+    const Meaning& meaning = unit.bound.meaning(node);
     const char* bracket = node.kind == SyntaxKind::call ? "(" : "";
-    if (meaning.is_variable()) return variable_name(unit.scopes.formula().text(node.name)) + bracket;
+    if (meaning.is_variable()) {
+      const Binding& binding = unit.bound.bindings()[meaning.binding];
+      const auto renamed = renamed_.find(&binding);
+      return (renamed != renamed_.end() ? renamed->second : variable_name(unit.bound.formula().text(node.name))) +
+             bracket;
+    }
     if (const void* definition = definition_of(meaning, node)) {
       const Unit& callee = units_[unit_of_.at(definition)];
       if (meaning.range)
@@ -194,14 +210,14 @@ class Inliner {
                          arguments(callee, true, comma, false));
     }
     const bool is_definition = &unit != &units_[0];
-    if (!is_definition && unit.scopes.sheet() == sheet_) return std::nullopt;
-    return anchored(workbook_, unit.scopes, node, is_definition);
+    if (!is_definition && unit.bound.sheet() == sheet_) return std::nullopt;
+    return anchored(workbook_, unit.bound, node, is_definition);
   }
 
   std::string body(const Unit& unit, PrintStyle style) const {
     const std::string_view comma = style.separator(SyntaxKind::call);
     style.rewrite = [&](const SyntaxNode& node) { return rewrite(unit, node, comma); };
-    return print_flat(unit.scopes.formula(), unit.scopes.formula().root(), style);
+    return print_flat(unit.bound.formula(), unit.bound.formula().root(), style);
   }
 
   const Workbook& workbook_;
@@ -211,6 +227,7 @@ class Inliner {
   std::deque<std::vector<size_t>> groups_;
   std::set<std::string> taken_;
   std::string lambda_variable_;
+  std::map<const Binding*, std::string> renamed_;
 };
 
 }  // namespace
@@ -230,9 +247,9 @@ std::string describe_for_sheets(const Workbook& workbook, const NamedFunction& f
   std::replace(help.begin(), help.end(), '\n', ' ');
   std::string parameters;
   for (const std::string& parameter : function.parameters) parameters += (parameters.empty() ? "" : ", ") + parameter;
-  const Scopes scopes(workbook, *function.body, function.sheet, function.parameters);
+  const BoundFormula bound(workbook.scope(), function);
   const PrintStyle style{has_decimal_comma(workbook), true,
-                         [&](const SyntaxNode& node) { return anchored(workbook, scopes, node, true); }};
+                         [&](const SyntaxNode& node) { return anchored(workbook, bound, node, true); }};
 
   field("Name:", function.name);
   field("Description:", help);

@@ -15,24 +15,6 @@ namespace {
 constexpr int kDeepest = 1'000;
 constexpr int64_t kMostVisits = 2'000'000;
 
-template <class... Names>
-bool is_one_of(std::string_view name, Names... names) {
-  return ((name == names) || ...);
-}
-
-// Those that are called for the sake of several values, whatever their arguments.
-bool always_gives_array(std::string_view builtin) {
-  return is_one_of(builtin, "BYCOL", "BYROW", "FILTER", "FLATTEN", "FREQUENCY", "HSTACK", "LINEST", "LOGEST",
-                   "MAKEARRAY", "MAP", "MINVERSE", "MUNIT", "SCAN", "SORT", "SPLIT", "TOCOL", "TOROW", "TRANSPOSE",
-                   "UNIQUE", "VSTACK", "WRAPCOLS", "WRAPROWS");
-}
-
-// Those whose result holds the text of an argument, which may then be split.
-bool passes_text_on(std::string_view builtin) {
-  return is_one_of(builtin, "HSTACK", "IF", "IFERROR", "INDEX", "JOIN", "SUBSTITUTE", "TO_TEXT", "TOCOL", "TOROW",
-                   "TRANSPOSE", "TRIM", "VSTACK");
-}
-
 // One that only sums up, or keeps one row, is as often called for one value.
 bool query_gives_rows(const std::string& query) {
   const auto has = [&](std::string_view words) { return query.find(words) != std::string::npos; };
@@ -51,9 +33,9 @@ class ShapeChecker::Walk {
     bool intersects = false;  // a range may be meant to give the cell in the formula's own row
   };
 
-  Walk(ShapeChecker& checker, const Scopes& scopes, std::vector<Shape> arguments, std::optional<Range> cells)
-      : checker_(checker), scopes_(scopes), formula_(scopes.formula()), cells_(cells), shapes_(std::move(arguments)) {
-    shapes_.resize(scopes.bindings().size());
+  Walk(ShapeChecker& checker, const BoundFormula& bound, std::vector<Shape> arguments, std::optional<Range> cells)
+      : checker_(checker), bound_(bound), formula_(bound.formula()), cells_(cells), shapes_(std::move(arguments)) {
+    shapes_.resize(bound.bindings().size());
   }
 
   Shape visit(const SyntaxNode& node, Mode mode) {
@@ -67,13 +49,17 @@ class ShapeChecker::Walk {
  private:
   const SyntaxNode& child(const SyntaxNode& node, size_t index) const { return formula_.child(node, index); }
 
+  static bool are_certain(const std::vector<Shape>& shapes) {
+    return std::all_of(shapes.begin(), shapes.end(), [](const Shape& shape) { return shape.is_certain; });
+  }
+
   Shape shape_of(const SyntaxNode& node, Mode mode) {
     switch (node.kind) {
       case SyntaxKind::reference: {
         const Reference& written = formula_.references[node.payload];
         const bool moves = written.row2.is_relative() && written.column2.is_relative();
         const bool is_lined = !cells_ || (!cells_->is_cell() && !moves);
-        return reference(scopes_, node, cells_, is_lined ? Kind::lined_range : Kind::range);
+        return reference(bound_, node, cells_, is_lined ? Kind::lined_range : Kind::range);
       }
       case SyntaxKind::name:
         return name(node, mode);
@@ -91,30 +77,31 @@ class ShapeChecker::Walk {
         return operation(node, mode);
       default: {
         const std::vector<Shape> parts = arguments_of(node, 0, {mode.array});
-        return {parts.size() > 1 || (!parts.empty() && parts[0].kind != Kind::single) ? Kind::array : Kind::single};
+        if (parts.size() > 1 || (!parts.empty() && parts[0].kind != Kind::single)) return {Kind::array};
+        return {.is_certain = are_certain(parts)};
       }
     }
   }
 
-  static Shape reference(const Scopes& scopes, const SyntaxNode& node, std::optional<Range> cells, Kind if_many) {
-    const std::optional<Range> covered = scopes.range_of(node, cells);
+  Shape reference(const BoundFormula& bound, const SyntaxNode& node, std::optional<Range> cells, Kind if_many) const {
+    const std::optional<Range> covered = range_of(checker_.workbook_, bound, node, cells);
     if (!covered) return {};
-    const bool is_cell = scopes.formula().references[node.payload].is_cell || covered->is_cell();
-    return {is_cell ? Kind::single : if_many, *covered};
+    const bool is_cell = bound.formula().references[node.payload].is_cell || covered->is_cell();
+    return {is_cell ? Kind::single : if_many, *covered, is_cell};
   }
 
   Shape name(const SyntaxNode& node, Mode mode) {
-    const Meaning& meaning = scopes_.meaning(node);
+    const Meaning& meaning = bound_.meaning(node);
     if (meaning.is_variable()) {
-      const SyntaxNode* value = scopes_.bindings()[meaning.binding].value;
-      if (value && scopes_.calls(*value, "LAMBDA") && passed_.emplace(value, mode.array).second)
-        apply(*value, {}, mode);
+      const SyntaxNode* value = bound_.bindings()[meaning.binding].value;
+      if (value && bound_.is_lambda(*value) && passed_.emplace(value, mode.array).second) apply(*value, {}, mode);
       return shapes_[meaning.binding];
     }
     if (!meaning.range) return {};
     const Formula& target = *meaning.range->target;
     if (target.root().kind != SyntaxKind::reference) return {};
-    return reference(Scopes(checker_.workbook_, target, meaning.range->sheet), target.root(), {}, Kind::lined_range);
+    return reference(BoundFormula(checker_.workbook_.scope(), target, meaning.range->sheet), target.root(), {},
+                     Kind::lined_range);
   }
 
   std::vector<Shape> arguments_of(const SyntaxNode& node, size_t first, Mode mode) {
@@ -141,7 +128,7 @@ class ShapeChecker::Walk {
     bool is_array = false;
     for (size_t i = 0; i < operands.size(); ++i)
       is_array |= spreads(child(node, i), operands[i], operator_symbol(node.op), mode);
-    Shape result{is_array ? Kind::array : Kind::single};
+    Shape result{.kind = is_array ? Kind::array : Kind::single, .is_certain = are_certain(operands)};
     for (const Shape& operand : operands) {
       if (operator_symbol(node.op) == "&" && !result.has_source()) result.source = operand.source;
     }
@@ -151,9 +138,9 @@ class ShapeChecker::Walk {
   // Follows a call of a LAMBDA that is written here, or of a named function.
   Shape apply(const SyntaxNode& written, const std::vector<Shape>& arguments, Mode mode) {
     const SyntaxNode& callee = without_parentheses(formula_, written);
-    if (!scopes_.calls(callee, "LAMBDA") || callee.child_count == 0) {
+    if (!bound_.is_lambda(callee) || callee.child_count == 0) {
       visit(callee, mode);
-      const NamedFunction* function = callee.kind == SyntaxKind::name ? scopes_.meaning(callee).function : nullptr;
+      const NamedFunction* function = callee.kind == SyntaxKind::name ? bound_.meaning(callee).function : nullptr;
       return function ? checker_.call(*function, arguments, mode.array, mode.intersects) : Shape();
     }
     for (size_t i = 0; i + 1 < callee.child_count; ++i)
@@ -162,23 +149,23 @@ class ShapeChecker::Walk {
   }
 
   void assign(const SyntaxNode& name, Shape shape) {
-    if (name.kind == SyntaxKind::name && scopes_.meaning(name).is_variable())
-      shapes_[scopes_.meaning(name).binding] = shape;
+    if (name.kind == SyntaxKind::name && bound_.meaning(name).is_variable())
+      shapes_[bound_.meaning(name).binding] = shape;
   }
 
   Shape call(const SyntaxNode& node, Mode mode) {
-    const Meaning& meaning = scopes_.meaning(node);
+    const Meaning& meaning = bound_.meaning(node);
     if (meaning.builtin)
       return meaning.builtin->accepts(node.child_count) ? builtin(*meaning.builtin, node, mode) : Shape();
     const std::vector<Shape> arguments = arguments_of(node, 0, mode);
     if (meaning.function) return checker_.call(*meaning.function, arguments, mode.array, mode.intersects);
-    const SyntaxNode* value = meaning.is_variable() ? scopes_.bindings()[meaning.binding].value : nullptr;
-    return value && scopes_.calls(*value, "LAMBDA") ? apply(*value, arguments, mode) : Shape();
+    const SyntaxNode* value = meaning.is_variable() ? bound_.bindings()[meaning.binding].value : nullptr;
+    return value && bound_.is_lambda(*value) ? apply(*value, arguments, mode) : Shape();
   }
 
   Shape builtin(const Builtin& builtin, const SyntaxNode& node, Mode mode) {
-    if (builtin.name() == "LAMBDA") return {};  // its body is followed where it is called, in that place's mode
-    if (builtin.name() == "LET") {
+    if (bound_.is_lambda(node)) return {};  // its body is followed where it is called, in that place's mode
+    if (bound_.is_let(node)) {
       for (size_t i = 0; i + 2 < node.child_count; i += 2) assign(child(node, i), visit(child(node, i + 1), mode));
       return visit(child(node, node.child_count - 1), mode);
     }
@@ -189,7 +176,7 @@ class ShapeChecker::Walk {
     for (size_t i = 0; i < node.child_count; ++i) {
       const SyntaxNode& argument = child(node, i);
       const Passing passing = builtin.parameters[builtin.parameter_index(i)].passing;
-      const bool is_tested = i == 0 && is_one_of(builtin.name(), "IFERROR", "IFNA");
+      const bool is_tested = i == 0 && builtin.shape == ResultShape::unless_error;
       const bool is_whole = passing != Passing::scalar && passing != Passing::single && passing != Passing::lazy;
       const Mode inner{mode.array || builtin.has(Trait::array_arguments), mode.intersects && (is_tested || !is_whole)};
       if (builtin.has(Trait::loop) && i + 1 == node.child_count) {
@@ -198,24 +185,41 @@ class ShapeChecker::Walk {
       }
       const Shape shape = arguments.emplace_back(visit(argument, inner));
       // One element tells whether FILTER or SPLIT has failed.
-      if (shape.kind == Kind::array && !inner.array && is_one_of(builtin.name(), "ISERR", "ISERROR", "ISNA")) continue;
+      if (shape.kind == Kind::array && !inner.array && builtin.shape == ResultShape::error_test) continue;
       if (passing == Passing::scalar && spreads(argument, shape, builtin.name(), inner)) result.kind = Kind::array;
       const bool is_branch = passing == Passing::lazy && builtin.primitive == Primitive::branch;
       if (is_branch || is_tested) result.kind = std::max(result.kind, shape.kind);
       const bool is_condition = builtin.primitive == Primitive::branch && !is_branch;
-      if (passes_text_on(builtin.name()) && !is_condition && !result.has_source()) result.source = shape.source;
+      if (builtin.has(Trait::passes_text) && !is_condition && !result.has_source()) result.source = shape.source;
     }
-    if (builtin.name() == "SPLIT" && arguments[0].has_source() &&
+    if (builtin.shape == ResultShape::pieces && arguments[0].has_source() &&
         text_at(node, 1).value_or(",").find(',') != std::string::npos)
       checker_.split_.insert(arguments[0].source);
-    result.kind = std::max(result.kind, kind_of_result(builtin.name(), node, arguments));
+    result.kind = std::max(result.kind, kind_of_result(builtin, node, arguments));
+    result.is_certain = result.kind == Kind::single && is_certain(builtin, arguments);
     return result;
+  }
+
+  // Whether a result that is taken for a single value is sure to be one.
+  static bool is_certain(const Builtin& builtin, const std::vector<Shape>& arguments) {
+    if (builtin.shape == ResultShape::sized || builtin.shape == ResultShape::rearranged ||
+        builtin.shape == ResultShape::stacked)
+      return true;
+    if (builtin.shape != ResultShape::single || builtin.has(Trait::spills)) return false;
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      const Passing passing = builtin.passing_of(i);
+      const bool is_folded = passing == Passing::numbers || passing == Passing::numbers_a;
+      if (!is_folded && (passing != Passing::scalar || !arguments[i].is_certain)) return false;
+    }
+    // A function of one text may still give a range, as INDIRECT does.
+    return builtin.kernel || (!arguments.empty() && builtin.passing_of(0) != Passing::scalar);
   }
 
   // Follows the lambda of a helper such as MAP. Of these, only REDUCE gives just what its lambda does.
   Kind loop(const Builtin& helper, const SyntaxNode& lambda, std::vector<Shape> elements, Mode mode) {
-    for (Shape& element : elements) element.kind = Kind::single;
-    return apply(lambda, elements, mode).kind == Kind::array && helper.name() == "REDUCE" ? Kind::array : Kind::single;
+    for (Shape& element : elements) element = {Kind::single, element.source};
+    return apply(lambda, elements, mode).kind == Kind::array && helper.shape == ResultShape::accumulated ? Kind::array
+                                                                                                         : Kind::single;
   }
 
   // An argument's value, if it is written as a literal.
@@ -235,7 +239,7 @@ class ShapeChecker::Walk {
   }
 
   // What a built-in gives by its own nature, as far as its arguments tell.
-  Kind kind_of_result(std::string_view name, const SyntaxNode& call, const std::vector<Shape>& arguments) const {
+  Kind kind_of_result(const Builtin& builtin, const SyntaxNode& call, const std::vector<Shape>& arguments) const {
     const auto size_at = [&](size_t i) {
       const bool is_range =
           i < arguments.size() && arguments[i].kind != Kind::array && arguments[i].kind != Kind::single;
@@ -244,29 +248,44 @@ class ShapeChecker::Walk {
     const auto is_several = [&](size_t i, double if_omitted = 1) { return number_at(call, i, if_omitted) != 1; };
     const bool is_tall = size_at(0).rows > 1;
     const bool is_wide = size_at(0).columns > 1;
-    if (name == "INDEX") {
-      const bool takes_column = is_tall && number_at(call, 1, 0) == 0 && (is_wide || call.child_count != 2);
-      const bool takes_row = is_wide && number_at(call, 2, 0) == 0 && (is_tall || call.child_count != 2);
-      return takes_column || takes_row ? Kind::lined_range : Kind::single;
+    const auto array_if = [](bool has_several) { return has_several ? Kind::array : Kind::single; };
+    switch (builtin.shape) {
+      case ResultShape::array:
+      case ResultShape::pieces:
+        return Kind::array;
+      case ResultShape::rearranged:  // a loop's array stands last, before its lambda
+        return array_if(arguments.empty() ||
+                        !(builtin.has(Trait::loop) ? arguments.back() : arguments.front()).is_certain);
+      case ResultShape::stacked:
+        return array_if(arguments.size() > 1 || !are_certain(arguments));
+      case ResultShape::sized:
+        return array_if(is_several(0) || is_several(1));
+      case ResultShape::cropped:
+        return array_if(arguments[0].kind != Kind::single && (is_several(1) || is_several(2)));
+      case ResultShape::indexed: {
+        const bool takes_column = is_tall && number_at(call, 1, 0) == 0 && (is_wide || call.child_count != 2);
+        const bool takes_row = is_wide && number_at(call, 2, 0) == 0 && (is_tall || call.child_count != 2);
+        return takes_column || takes_row ? Kind::lined_range : Kind::single;
+      }
+      case ResultShape::moved:
+        return is_several(3, size_at(0).rows) || is_several(4, size_at(0).columns) ? Kind::range : Kind::single;
+      case ResultShape::chosen_columns:
+        return array_if(is_tall || call.child_count > 2);
+      case ResultShape::chosen_rows:
+        return array_if(is_wide || call.child_count > 2);
+      case ResultShape::product:
+        return array_if(is_tall || size_at(1).columns > 1);
+      case ResultShape::top_rows:
+        return array_if(!arguments[0].is_certain && (is_wide || is_several(1)));
+      case ResultShape::queried:
+        return array_if(query_gives_rows(text_at(call, 1).value_or("(")));
+      default:
+        return Kind::single;
     }
-    if (name == "OFFSET") {
-      const bool is_range = is_several(3, size_at(0).rows) || is_several(4, size_at(0).columns);
-      return is_range ? Kind::range : Kind::single;
-    }
-    const bool is_array = is_one_of(name, "SEQUENCE", "RANDARRAY") ? is_several(0) || is_several(1)
-                          : name == "ARRAY_CONSTRAIN"
-                              ? arguments[0].kind != Kind::single && (is_several(1) || is_several(2))
-                          : name == "CHOOSECOLS" ? is_tall || call.child_count > 2
-                          : name == "CHOOSEROWS" ? is_wide || call.child_count > 2
-                          : name == "MMULT"      ? is_tall || size_at(1).columns > 1
-                          : name == "SORTN"      ? is_wide || is_several(1)
-                          : name == "QUERY"      ? query_gives_rows(text_at(call, 1).value_or("("))
-                                                 : always_gives_array(name);
-    return is_array ? Kind::array : Kind::single;
   }
 
   ShapeChecker& checker_;
-  const Scopes& scopes_;
+  const BoundFormula& bound_;
   const Formula& formula_;
   std::optional<Range> cells_;  // that hold the formula
   std::vector<Shape> shapes_;   // of the bindings
@@ -278,14 +297,13 @@ ShapeChecker::Shape ShapeChecker::call(const NamedFunction& function, const std:
                                        bool array_mode, bool intersects) {
   const auto [result, is_new] = results_.try_emplace({&function, arguments, array_mode, intersects});
   if (!is_new || arguments.size() != function.parameters.size()) return result->second;
-  const Scopes& scopes =
-      bodies_.try_emplace(&function, workbook_, *function.body, function.sheet, function.parameters).first->second;
-  return result->second = Walk(*this, scopes, arguments, {}).visit(function.body->root(), {array_mode, intersects});
+  const BoundFormula& bound = bodies_.try_emplace(&function, workbook_.scope(), function).first->second;
+  return result->second = Walk(*this, bound, arguments, {}).visit(function.body->root(), {array_mode, intersects});
 }
 
-void ShapeChecker::check(const Scopes& scopes, std::optional<Range> cells, bool array_mode) {
+void ShapeChecker::check(const BoundFormula& bound, std::optional<Range> cells, bool array_mode) {
   visits_left_ = kMostVisits;
-  const Shape result = Walk(*this, scopes, {}, cells).visit(scopes.formula().root(), {array_mode, cells.has_value()});
+  const Shape result = Walk(*this, bound, {}, cells).visit(bound.formula().root(), {array_mode, cells.has_value()});
   if (cells && result.has_source()) copies_.emplace_back(*cells, result.source);
 }
 

@@ -6,8 +6,8 @@
 #include <map>
 #include <set>
 
+#include "engine/grid/reach.h"
 #include "engine/grid/rectangle_index.h"
-#include "engine/tools/source/scopes.h"
 
 namespace sheaf {
 
@@ -18,7 +18,7 @@ class ShapeChecker {
   ShapeChecker(const Workbook& workbook, Report report) : workbook_(workbook), report_(std::move(report)) {}
 
   // `cells` hold the formula, unless it stands outside the grid.
-  void check(const Scopes& scopes, std::optional<Range> cells, bool array_mode);
+  void check(const BoundFormula& bound, std::optional<Range> cells, bool array_mode);
   // As if it were called with single values, unless a formula checked before calls it.
   void check_if_uncalled(const NamedFunction& function);
 
@@ -31,7 +31,8 @@ class ShapeChecker {
     enum class Kind : uint8_t { single, lined_range, range, array };
 
     Kind kind = Kind::single;
-    Range source;  // the cells that the value is taken from, if any
+    Range source;             // the cells that the value is taken from, if any
+    bool is_certain = false;  // a single value may otherwise stand for an unknown one
 
     bool has_source() const { return source.sheet != kNoSheet; }
     auto operator<=>(const Shape&) const = default;
@@ -42,7 +43,7 @@ class ShapeChecker {
 
   const Workbook& workbook_;
   Report report_;
-  std::map<const NamedFunction*, Scopes> bodies_;
+  std::map<const NamedFunction*, BoundFormula> bodies_;
   std::map<std::tuple<const NamedFunction*, std::vector<Shape>, bool, bool>, Shape> results_;
   std::set<Range> split_;
   std::vector<std::pair<Range, Range>> copies_;  // cells with a formula, and the source of its result
