@@ -9,6 +9,7 @@
 #include "engine/formats/encoding.h"
 #include "engine/formats/input.h"
 #include "engine/formats/loading.h"
+#include "engine/formats/read_scope.h"
 #include "engine/formats/xlsx/xlsx.h"
 #include "engine/value/unicode.h"
 
@@ -86,6 +87,7 @@ std::string Loading::read(const std::string& path) {
   if (!options.read_file) throw FileError(path, "this workbook may not read other files");
   // The system would end the path there, and open another file than the one that the host allowed.
   if (path.find('\0') != kNone) throw FileError("", "a path cannot hold a NUL character");
+  if (path != workbook_path) require_readable(path, workbook_path, options.allow_read);
   if (std::find(document.files.begin(), document.files.end(), path) == document.files.end())
     document.files.push_back(path);
   return options.read_file(path);
@@ -104,12 +106,17 @@ void Loading::add_file(std::string_view bytes, const std::string& path) {
         break;
       case FileType::csv:
       case FileType::tsv:
-        read_csv_table(decode(bytes, options.encoding, path, storage), path, {document.workbook.add_sheet("Sheet1")},
-                       document);
+        add_table(decode(bytes, options.encoding, path, storage), path, {document.workbook.add_sheet("Sheet1")});
     }
   } catch (const LimitError& error) {
     throw FileError(path, error.what());
   }
+}
+
+Range Loading::add_table(std::string_view text, const std::string& path, Cell corner) {
+  const Range cells = Range::of(corner, read_csv_table(text, path, corner, document));
+  if (cells.size().count() > 0) file_tables.emplace_back(cells, path);
+  return cells;
 }
 
 void Loading::set_locale(std::string_view name) {
@@ -139,7 +146,7 @@ Loading::Entry::Entry(Loading& loading, const std::string& path) : chain_(loadin
 
 Document load(const std::string& path, const BuiltinRegistry& functions, const LoadOptions& options) {
   Document document = start(functions, options);
-  Loading loading{document, options};
+  Loading loading{document, options, path};
   loading.add_file(loading.read(path), path);
   return document;
 }
@@ -147,13 +154,13 @@ Document load(const std::string& path, const BuiltinRegistry& functions, const L
 Document load_bytes(std::string_view bytes, const std::string& path, const BuiltinRegistry& functions,
                     const LoadOptions& options) {
   Document document = start(functions, options);
-  Loading{document, options}.add_file(bytes, path);
+  Loading{document, options, path}.add_file(bytes, path);
   return document;
 }
 
 int apply_statements(Document& document, std::string_view text, const std::string& path, int sheet,
                      const LoadOptions& options) {
-  Loading loading{document, options};
+  Loading loading{document, options, path};
   std::string storage;
   return read_sheet(loading, {path, sheet_text(text, path, options, storage)}, sheet);
 }

@@ -26,14 +26,18 @@ struct Module {
 struct Loading {
   Document& document;
   const LoadOptions& options;
+  std::string workbook_path;              // of the outermost file, whose folder says which others may be read
   std::map<std::string, Module> modules;  // by path, or by a library's name
   std::vector<std::string> chain;         // the files being read, outermost first
   int files_entered = 0;
+  std::vector<std::pair<Range, std::string>> file_tables;  // the cells and path of each CSV file read so far
 
   // These throw FileError.
   std::string read(const std::string& path);
   // Adds a whole file of any format to the document.
   void add_file(std::string_view bytes, const std::string& path);
+  // Puts the fields of a CSV file from `corner` on, and gives the cells that they cover.
+  Range add_table(std::string_view text, const std::string& path, Cell corner);
   void set_locale(std::string_view name);
   void leave_out(std::string_view what);
 

@@ -65,7 +65,16 @@ std::string csv_spelling(const Value& value, const Conventions& conventions) {
                               : format.is_temporal() && number >= kSerialOfYear100 && number < kSerialOfYear10000;
   if (reads_back) return temporal_spelling(number, format, conventions);
   // Sixteen digits in a row would read as an identifier.
-  return number_as_input(number, std::abs(number) >= 1e15 ? kScientificFormat : kAutomatic, conventions);
+  std::string text = number_as_input(number, std::abs(number) >= 1e15 ? kScientificFormat : kAutomatic, conventions);
+  // The file does not say its locale, so it has decimal points. Under the workbook's own locale 1.789 would be read as
+  // a thousand times that, but 1.7890 is not.
+  if (const size_t comma = text.find(','); comma != kNone) {
+    text[comma] = '.';
+    const size_t end = std::min(text.find_first_of("eE"), text.size());
+    const size_t first_digit = number < 0;
+    if (end - comma == 4 && comma - first_digit <= 3 && text[first_digit] != '0') text.insert(end, "0");
+  }
+  return text;
 }
 
 void write_rows(Size size, const Conventions& conventions, const TextSink& sink, char separator,
@@ -129,8 +138,8 @@ std::string_view CsvReader::quoted_field() {
 
   std::string& field = unescaped_.emplace_back();
   for (size_t i = 0; i < inner.size(); ++i) {
-    if (inner[i] == '"' || inner.substr(i).starts_with("\r\n")) ++i;
-    field += inner[i] == '\r' ? '\n' : inner[i];
+    if (inner[i] == '"' || (!dialect_.keeps_line_ends && inner.substr(i).starts_with("\r\n"))) ++i;
+    field += inner[i] == '\r' && dialect_.ends_lines_with_cr ? '\n' : inner[i];
     next_line_ += field.back() == '\n';
   }
   return field;

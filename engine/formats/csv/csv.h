@@ -15,8 +15,10 @@ inline constexpr char kNoSeparator = '\n';  // of a file with one column
 
 struct CsvDialect {
   char separator = ',';
-  bool is_padded = false;  // a space follows every separator, and belongs to no field
-  bool is_named = false;   // by a first line such as "sep=;"
+  bool is_padded = false;           // a space follows every separator, and belongs to no field
+  bool is_named = false;            // by a first line such as "sep=;"
+  bool ends_lines_with_cr = false;  // so that a lone CR within quotes is a line break, and not a character of the text
+  bool keeps_line_ends = false;     // so that a CRLF within quotes stays one, for a copy of the file
 };
 
 // Reads a record at a time, with any line ends. An empty line is a record of one empty field.

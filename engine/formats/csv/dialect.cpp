@@ -69,9 +69,7 @@ struct Votes {
   auto strength() const { return std::tuple(beside_quote > 0 ? lines + 1 : lines, !is_padded(), steady); }
 };
 
-}  // namespace
-
-CsvDialect find_dialect(string_view& text, string_view path, bool comma_is_decimal) {
+CsvDialect find_separator(string_view& text, string_view path, bool comma_is_decimal) {
   if (string_view rest = text; scan::skip(rest, "sep=") && rest.size() > 1 && (rest[1] == '\r' || rest[1] == '\n')) {
     const char separator = scan::take(rest, 1)[0];
     take_outline(rest);
@@ -110,6 +108,16 @@ CsvDialect find_dialect(string_view& text, string_view path, bool comma_is_decim
   if (separator == ',' && best->lines > 0 && may_be_one_number && (comma_is_decimal || best->first_line > 0))
     return {kNoSeparator};
   return {separator, best->is_padded()};
+}
+
+}  // namespace
+
+CsvDialect find_dialect(string_view& text, string_view path, bool comma_is_decimal) {
+  CsvDialect dialect = find_separator(text, path, comma_is_decimal);
+  string_view rest = text;
+  take_outline(rest);
+  dialect.ends_lines_with_cr = text.substr(0, text.size() - rest.size()).ends_with('\r');
+  return dialect;
 }
 
 size_t whole_records(string_view text) {

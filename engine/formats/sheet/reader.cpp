@@ -5,11 +5,11 @@
 #include <charconv>
 #include <cmath>
 
-#include "engine/formats/csv/table.h"
 #include "engine/formats/encoding.h"
 #include "engine/formats/input.h"
 #include "engine/formats/scan.h"
 #include "engine/formats/sheet/sheet_file.h"
+#include "engine/value/error.h"
 #include "engine/value/locale/conventions.h"
 #include "engine/value/unicode.h"
 
@@ -28,6 +28,7 @@ struct Single {
   const char* start = nullptr;
   string_view body;
   bool is_formula = false;
+  bool overrides = false;
 
   string_view head() const { return {start, 1}; }
 };
@@ -110,7 +111,8 @@ class SheetReader {
                             statement->line,
                             statement->text.data(),
                             statement->body,
-                            kind == Kind::formula});
+                            kind == Kind::formula,
+                            statement->overrides});
       else
         statements_.push_back({std::move(*statement), section});
     }
@@ -252,16 +254,59 @@ class SheetReader {
     const int line = line_of(statement.body, statement.text, statement.line);
     const bool is_formula = statement.kind == Kind::formula;
     if (cells.is_cell())
-      return singles_.push_back({cells.corner(), statement.line, statement.text.data(), statement.body, is_formula});
-    if (is_formula) return set_formula(cells, line, statement.body, statement.body);
-    if (!has_overlap_) workbook_.fill(cells, read_input(statement.body, conventions()));
+      return singles_.push_back(
+          {cells.corner(), statement.line, statement.text.data(), statement.body, is_formula, statement.overrides});
+    auto fields = is_checked(statement.overrides, is_formula) ? fields_under(cells, statement.line, statement.text)
+                                                              : std::vector<OverriddenField>();
+    if (is_formula) {
+      set_formula(cells, line, statement.body, statement.body);
+    } else if (!has_overlap_) {
+      workbook_.fill(cells, read_input(statement.body, conventions()));
+    }
+    note_overridden(std::move(fields), is_formula);
+  }
+
+  bool is_checked(bool overrides, bool is_formula) const {
+    return !overrides && (is_formula || file_.loading.options.on_override);
+  }
+
+  // The filled fields of tables from files that a statement for these cells would replace.
+  std::vector<OverriddenField> fields_under(const Range& cells, int line, string_view start) {
+    std::vector<OverriddenField> fields;
+    for (const auto& [table, path] : file_.loading.file_tables) {
+      if (!table.overlaps(cells)) continue;
+      const SourcePlace place = file_.source.place(line, start);
+      for (int column = std::max(cells.left, table.left); column <= std::min(cells.right, table.right); ++column) {
+        for (int row = std::max(cells.top, table.top); row <= std::min(cells.bottom, table.bottom); ++row) {
+          const Cell cell{cells.sheet, row, column};
+          if (Value field = workbook_.input(cell); !field.is_blank())
+            fields.push_back({place, cell, path, std::move(field)});
+        }
+      }
+    }
+    return fields;
+  }
+
+  // A total under a table would swallow a record once the file grows, so it is blocked as a spill would be.
+  void note_overridden(std::vector<OverriddenField> fields, bool is_formula) {
+    for (OverriddenField& field : fields) {
+      field.is_formula = is_formula;
+      if (const auto& listener = file_.loading.options.on_override) listener(field);
+      if (!is_formula) continue;
+      const std::string message = fmt::format(
+          "the formula at {}:{} would replace a field of {} in {}; move it, or put `override` before it if that is "
+          "meant",
+          field.place.file, field.place.line, field.file, cell_name(field.cell.row, field.cell.column));
+      workbook_.set_value(field.cell, located(attributed(ref_error(message)), field.cell));
+      file_.loading.leave_out(fmt::format("both the formula at {}:{} and what it would replace of {}", field.place.file,
+                                          field.place.line, field.file));
+    }
   }
 
   void table(const Statement& statement, int /*sheet*/) {
     const Range cells = table_cells(statement);
     if (cells.columns() == 0) return;
     if (cells.bottom >= kMaxRows || cells.right >= kMaxColumns) throw LimitError("the table runs off the sheet");
-    workbook_.fill(cells, {});
     Cell cell = cells.corner();
     for (const TableRow& row : statement.rows) {
       if (row.is_rule) continue;
@@ -285,9 +330,8 @@ class SheetReader {
     const std::string bytes = file_.loading.read(path);
     const auto encoding = statement.option.empty() ? file_.loading.options.encoding : unquoted(statement.option);
     std::string storage;
-    const Cell corner = statement.cells.corner();
-    const Size size = read_csv_table(decode(bytes, encoding, path, storage), path, corner, document_);
-    if (size.count() > 0) blocks_.push_back({Range::of(corner, size), &statement});
+    const Range cells = file_.loading.add_table(decode(bytes, encoding, path, storage), path, statement.cells.corner());
+    if (cells.size().count() > 0) blocks_.push_back({cells, &statement});
   }
 
   // Sweeps down each sheet. The blocks kept do not overlap, so they are ordered by their columns.
@@ -323,8 +367,15 @@ class SheetReader {
                          previous->head());
       previous = &single;
       file_.attempt(single.line, start, [this, &single] {
-        if (!single.is_formula) return workbook_.set_value(single.cell, read_input(single.body, conventions()));
-        set_formula(Range::of(single.cell), line_of(single.body, single.head(), single.line), single.body, single.body);
+        const Range cell = Range::of(single.cell);
+        auto fields = is_checked(single.overrides, single.is_formula) ? fields_under(cell, single.line, single.head())
+                                                                      : std::vector<OverriddenField>();
+        if (single.is_formula) {
+          set_formula(cell, line_of(single.body, single.head(), single.line), single.body, single.body);
+        } else {
+          workbook_.set_value(single.cell, read_input(single.body, conventions()));
+        }
+        note_overridden(std::move(fields), single.is_formula);
       });
     }
   }

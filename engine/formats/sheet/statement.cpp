@@ -53,6 +53,14 @@ std::optional<Kind> take_keyword(string_view& line) {
   return {};
 }
 
+// Takes the mark that lets the statement for a cell stand over a field of a table from a file.
+bool take_override(string_view& line) {
+  string_view rest = line;
+  if (!equal_ignoring_case(take_while(rest, is_word), "override") || take_while(rest, is_blank).empty()) return false;
+  line = rest;
+  return true;
+}
+
 // The formula that `text` starts with. If it never closes, it ends where the next statement seems to start, so that
 // those below are still read.
 string_view delimit_formula(string_view text, Nesting& nesting) {
@@ -85,6 +93,8 @@ class Parser {
     if (line_.starts_with('[')) return section();
     if (line_.starts_with('|')) throw Malformed{line_, "a row needs a `table A1` line above it"};
     if (scan_stray_comment(line_) > 0) stray_comment();
+    statement_.overrides = take_override(line_);
+    if (statement_.overrides) return cells();
     const auto keyword = take_keyword(line_);
     if (!keyword) return cells();
     statement_.kind = *keyword;
@@ -374,6 +384,7 @@ bool starts_statement(string_view line) {
   // A name may be spelt like a keyword: `table * 2` is a formula.
   if (const auto keyword = take_keyword(line))
     return !line.empty() && (keyword == Kind::expect || is_word(line[0]) || string_view("\"'$").find(line[0]) != kNone);
+  take_override(line);
   string_view address = take_address(line);
   take_sheet_prefix(address);
   const bool is_range = address.find(':') != kNone;
@@ -388,6 +399,7 @@ bool is_unfinished(string_view text) {
   const bool ends_with_empty_line = text.ends_with("\n\n");
   string_view first = trim(take_line(text));
   if (starts_statement(first)) {
+    take_override(first);
     const auto keyword = take_keyword(first);
     if (!keyword || keyword == Kind::table) take_address(first);
     if (keyword == Kind::table) return first.empty() && !ends_with_empty_line;

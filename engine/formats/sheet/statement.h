@@ -42,8 +42,9 @@ struct Statement {
   std::string_view option;
   std::vector<std::string_view> parameters;
   std::vector<TableRow> rows;
-  std::string sheet;  // the one that the subject names, as in Data!A1 or Data!rate, if any
-  Range cells;        // what the subject covers, with no sheet, if it is an address
+  std::string sheet;       // the one that the subject names, as in Data!A1 or Data!rate, if any
+  Range cells;             // what the subject covers, with no sheet, if it is an address
+  bool overrides = false;  // whether `override` stands before this input or formula
 };
 
 // A text, and the name that it has in messages. It does not own the text, which is valid UTF-8.

@@ -66,7 +66,7 @@ class SheetFormatter {
   // Empty for a statement that holds no formula.
   std::string formatted(const Statement& statement) {
     if (statement.kind == Kind::expect) return expectation(statement);
-    std::string text(statement.subject);
+    std::string text = (statement.overrides ? "override " : "") + std::string(statement.subject);
     if (statement.kind == Kind::function) {
       text = "function " + text + '(';
       for (const string_view parameter : statement.parameters)
