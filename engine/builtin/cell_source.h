@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,6 +25,15 @@ struct CellBlock {
   const Value* values = nullptr;
   int count = 0;
   Format format;  // of `numbers`
+};
+
+// Neighbouring rows that a sheet does not show.
+struct HiddenRows {
+  int first = 0;
+  int last = 0;
+  bool is_filtered = false;  // by a filter, and not by hand
+
+  bool operator==(const HiddenRows&) const = default;
 };
 
 class CellSource {
@@ -60,6 +70,9 @@ class CellSource {
   virtual std::string_view sheet_name(int sheet) const = 0;
   virtual std::optional<int> find_sheet(std::string_view name) const = 0;
   virtual Size sheet_size(int sheet) const = 0;
+  virtual std::span<const HiddenRows> hidden_rows(int sheet) const = 0;  // in order, and they do not overlap
+  // The spill that covers a cell. Its corner holds the formula.
+  virtual std::optional<Range> spill_at(Cell cell) const = 0;
 };
 
 }  // namespace sheaf

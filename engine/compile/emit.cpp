@@ -70,7 +70,7 @@ class Emitter {
       case Kind::array:
         return array(e);
       case Kind::select:
-        return keep(make_select_node(emit(e.children[0]), *e.selector));
+        return keep(make_select_node(emit(e.children[0]), *e.layout, *e.selector));
       case Kind::builtin:
         return builtin(e);
       case Kind::call:
@@ -84,7 +84,7 @@ class Emitter {
       case Kind::lambda:
         return lambda(e);
       case Kind::unknown:
-        return make<UnknownFunctionNode>(e.constant);
+        return make<UnknownFunctionNode>(e.constant, emit_all(e));
       case Kind::memo:
         return make<MemoNode>(e.index, emit(e.children[0], as_value));
       case Kind::steady:

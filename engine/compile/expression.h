@@ -8,6 +8,7 @@
 namespace sheaf {
 
 struct Program;
+struct TableLayout;
 
 struct Expression {
   enum class Kind : uint8_t {
@@ -24,7 +25,7 @@ struct Expression {
     apply,     // children[0], a lambda, to the others
     let,       // each child but the last goes to a slot, from `index` on
     lambda,    // `code`, whose body is children[0]
-    unknown,   // a function that only Sheets may know: `constant` is the error
+    unknown,   // a function that only Sheets may know: `constant` is the error, and the children its arguments
     // The optimiser adds these.
     memo,    // children[0], remembered as the closure's memo `index`
     fused,   // children[0] is arithmetic on inputs, which the other children give; `program` does the same
@@ -42,6 +43,7 @@ struct Expression {
   const Builtin* builtin = nullptr;
   const Program* callee = nullptr;
   const TableSelector* selector = nullptr;
+  const TableLayout* layout = nullptr;
   Code* code = nullptr;
   std::vector<Variable> captures;
   RegisterProgram program;

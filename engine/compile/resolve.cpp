@@ -95,7 +95,8 @@ class Resolver {
     parent.children.reserve(parent.children.size() + node.child_count);
     for (size_t i = 0; i < node.child_count; ++i) {
       const Builtin* builtin = parent.builtin;
-      const bool is_place = builtin && builtin->parameters[builtin->parameter_index(i)].passing == Passing::place;
+      const bool is_place = builtin && builtin->parameters[builtin->parameter_index(i)].passing == Passing::place &&
+                            !builtin->has(Trait::needs_network);
       parent.children.push_back(resolve(formula_.child(node, i), !is_place));
     }
     return parent;
@@ -161,7 +162,7 @@ class Resolver {
   }
 
   Expression select(const NamedRange& table, const TableSelector& selector) {
-    Expression part{.kind = Kind::select, .selector = &selector};
+    Expression part{.kind = Kind::select, .selector = &selector, .layout = &table.layout};
     part.children.push_back(named_range(table, false));
     return part;
   }
@@ -201,7 +202,7 @@ class Resolver {
     if (meaning.range) return apply(named_range(*meaning.range, true), node);
     Expression missing = unknown("function", node);
     missing.kind = Kind::unknown;
-    return missing;
+    return with_children(std::move(missing), node);
   }
 
   Expression call_builtin(const Builtin& builtin, const SyntaxNode& node) {

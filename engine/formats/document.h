@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -10,6 +11,10 @@
 #include "engine/grid/workbook.h"
 
 namespace sheaf {
+
+namespace xlsx {
+struct Original;
+}
 
 // A message about a place in a file.
 struct Diagnostic {
@@ -57,6 +62,8 @@ struct Document {
   std::vector<std::string> left_out;      // what the file has and a workbook has not, such as "charts"
   std::deque<SavedResult> saved_results;  // to test against; no calculation reads them
   std::vector<Diagnostic> faults;         // that LoadOptions::recovers passed over
+  std::vector<Range> file_tables;         // the cells of each table that came from a CSV file
+  std::shared_ptr<const xlsx::Original> original;  // of an xlsx file, so that saving can patch it
 };
 
 }  // namespace sheaf

@@ -61,6 +61,10 @@ void CellEvaluator::push(Run& run, Cell cell) {
 void CellEvaluator::evaluate_top() {
   Run& run = *stack_.back().run;
   const Cell cell = stack_.back().cell;
+  if (const Value* start = state_.iteration.count > 0 ? state_.stored.take_start(cell) : nullptr) {
+    grid_.write(cell, *start);
+    grid_.touch(Range::of(cell));
+  }
   ++native_depth_;
   Evaluator::Outcome outcome = evaluator_.evaluate(run.program().code, {cell});
   --native_depth_;
@@ -93,40 +97,13 @@ void CellEvaluator::finish(Run& run, int row, Evaluator::Outcome&& outcome) {
 
 void CellEvaluator::store(const Run& run, Cell cell, Evaluator::Outcome&& outcome) {
   Value& value = outcome.value;
-  if (!state_.stored.empty()) {
-    state_.using_stored.erase(cell);
-    if (outcome.offline && state_.stored.contains(cell)) {
-      value = stored_result(cell);
-      state_.using_stored.insert(cell);
-    }
-  }
+  if (!state_.stored.empty()) state_.stored.stand_in(cell, outcome.offline, value, grid_);
   if (value.is_array()) {
     value = state_.spills.place(cell, value.array(), run.sees_size_of(cell.sheet));
   } else if (!state_.spills.empty()) {
     state_.spills.end(cell, false);
   }
   grid_.write(cell, value.is_error() ? located(value, cell) : std::move(value));
-}
-
-Value CellEvaluator::stored_result(Cell cell) const {
-  const auto stored_at = [&](int row, int column) -> const Value* {
-    const Cell next{cell.sheet, cell.row + row, cell.column + column};
-    const auto found = state_.stored.find(next);
-    return found == state_.stored.end() || (next != cell && grid_.find_run(next)) ? nullptr : &found->second;
-  };
-  Size size{1, 1};
-  while (stored_at(0, size.columns)) ++size.columns;
-  const auto has_row = [&](int row) {
-    for (int column = 0; column < size.columns; ++column) {
-      if (grid_.find_run({cell.sheet, cell.row + row, cell.column + column})) return false;
-      if (stored_at(row, column)) return true;
-    }
-    return false;
-  };
-  while (has_row(size.rows)) ++size.rows;
-  if (size.count() == 1) return *stored_at(0, 0);
-  return make_array(size.rows, size.columns,
-                    [&](int row, int column) { return stored_at(row, column) ? *stored_at(row, column) : Value(); });
 }
 
 void CellEvaluator::close_cycle() {
@@ -142,7 +119,22 @@ void CellEvaluator::close_cycle() {
     state_.spills.end(cell, true);
     grid_.write(cell, located(error.is_error() ? error : cycle_error(cell), cell));
   }
-  if (state_.iteration.count > 0) iterate(std::move(cells));
+  if (state_.iteration.count > 0 && !keep_stored_solution(cells)) iterate(std::move(cells));
+}
+
+// Iteration stops short of the exact solution, so each new start would move on a little. Until the first edit, stored
+// values stay if a round changes them by less than the threshold.
+bool CellEvaluator::keep_stored_solution(const std::vector<Cell>& cells) {
+  const auto is_settled = [&](Cell cell) {
+    const Value* stored = state_.stored.unedited_value(cell);
+    return stored && change_between(*stored, grid_.peek(cell)) < state_.iteration.threshold;
+  };
+  if (!std::ranges::all_of(cells, is_settled)) return false;
+  for (const Cell cell : cells) {
+    grid_.write(cell, *state_.stored.unedited_value(cell));
+    grid_.touch(Range::of(cell));
+  }
+  return true;
 }
 
 // The evaluation that found the cycle was the first round.
@@ -322,7 +314,11 @@ Value CellEvaluator::find_range(std::string_view text, Context& context) {
   }
   std::optional<Range> range =
       address && sheet ? address->reference.resolve(*sheet, origin, sheet_size(*sheet)) : std::nullopt;
-  if (range && name && name->is_table && ++range->top > range->bottom) range.reset();
+  if (range && name && name->is_table) {
+    range->top += int{name->layout.has_headers};
+    range->bottom -= int{name->layout.has_totals};
+    if (range->top > range->bottom) range.reset();
+  }
   if (!range) return ref_error(fmt::format("{} is not a valid cell or range", describe(text)));
   depend_on(*range, context);
   return *range;
@@ -331,6 +327,19 @@ Value CellEvaluator::find_range(std::string_view text, Context& context) {
 bool CellEvaluator::is_subtotal(Cell cell) const {
   const Run* run = grid_.find_run(cell);
   return run && run->program().uses.calls_subtotal;
+}
+
+std::span<const HiddenRows> CellEvaluator::hidden_rows(int sheet) const {
+  const auto found = state_.hidden_rows.find(sheet);
+  return found == state_.hidden_rows.end() ? std::span<const HiddenRows>() : found->second;
+}
+
+std::optional<Range> CellEvaluator::spill_at(Cell cell) const {
+  std::optional<Range> area;
+  state_.spills.for_each_overlapping(Range::of(cell), [&](const Spill& spill) {
+    if (spill.is_in_place()) area = spill.area;
+  });
+  return area;
 }
 
 std::optional<std::string> CellEvaluator::formula_text(Cell cell) const {

@@ -46,6 +46,8 @@ class CellEvaluator final : public CellSource {
     return state_.names.find_sheet(name);
   }
   Size sheet_size(int sheet) const override { return grid_.sheets[sheet].size(); }
+  std::span<const HiddenRows> hidden_rows(int sheet) const override;
+  std::optional<Range> spill_at(Cell cell) const override;
 
  private:
   static constexpr int64_t kNoCycle = INT64_MAX;
@@ -74,7 +76,7 @@ class CellEvaluator final : public CellSource {
   void iterate(std::vector<Cell> cells);
   Value cycle_error(Cell met) const;
   void store(const Run& run, Cell cell, Evaluator::Outcome&& outcome);
-  Value stored_result(Cell cell) const;
+  bool keep_stored_solution(const std::vector<Cell>& cells);
 
   WorkbookState& state_;
   Grid& grid_;

@@ -45,6 +45,16 @@ void visit_rows(const Grid& grid, int sheet, const std::function<void(Cell, cons
 
 }  // namespace
 
+std::vector<Range> WorkbookState::ranges_read(const Run& run, Cell cell) const {
+  std::vector<Range> ranges;
+  for (const auto& [sheet, reference] : run.program().uses.references) {
+    if (const auto range = reference.resolve(sheet, {cell.row, cell.column}, grid.sheets[sheet].size()))
+      ranges.push_back(*range);
+  }
+  for (const Range& range : dependencies.dynamic(cell)) ranges.push_back(range);
+  return ranges;
+}
+
 struct Workbook::Parts : WorkbookState {
   using WorkbookState::WorkbookState;
 
@@ -57,13 +67,32 @@ struct Workbook::Parts : WorkbookState {
     }
   }
 
+  // Before an edit, stored results must have seen what they hold for.
+  void seal_stored() {
+    if (!stored.awaits_edit()) return;
+    const bool is_unasked = is_edited;
+    try {
+      calculate();
+    } catch (const Interrupted&) {
+      stored.seal();  // or the edit that mends a runaway formula could never be made
+      throw;
+    }
+    stored.seal();
+    keeps_settings = is_unasked;
+  }
+
+  void recalculate(const std::vector<Cell>& cells) {
+    for (const Cell cell : cells) spills.woken_anchors.push_back(cell);
+    invalidation.of_runs({});
+  }
+
   // Before cells get new contents, of which `cells` are not blank.
   void replace(const Range& range, int64_t cells) {
     check_room(range, cells);
+    seal_stored();
     grid.release_replaced();
     change(range);
     grid.remove_formulas(range);
-    std::erase_if(using_stored, [&](Cell cell) { return range.contains(cell); });
     if (cells == 0) return;
     Sheet& sheet = grid.sheets[range.sheet];
     const Size before = sheet.size();
@@ -103,6 +132,7 @@ struct Workbook::Parts : WorkbookState {
   }
 
   void redefine(std::string_view name) {
+    seal_stored();
     is_edited = true;
     std::vector<Run*> looking_up;
     std::copy_if(grid.layout_watchers.runs().begin(), grid.layout_watchers.runs().end(), std::back_inserter(looking_up),
@@ -149,8 +179,21 @@ struct Workbook::Parts : WorkbookState {
   void calculate() {
     if (std::exchange(is_edited, false)) {
       if (has_calculated) invalidation.of_runs(std::vector(grid.volatiles.runs()));
+      const std::optional<double> last_now = settings.now;
+      draws_started -= uint64_t{keeps_settings && draws_started > 0};
       settings = fresh_settings();
+      if (std::exchange(keeps_settings, false) && !settings.now) settings.now = last_now;
     }
+    calculate_trusting_stored();
+    while (!stored.empty()) {
+      const std::vector<Cell> outdated = stored.check(*this);
+      if (outdated.empty()) break;
+      recalculate(outdated);
+      calculate_trusting_stored();
+    }
+  }
+
+  void calculate_trusting_stored() {
     const bool is_first = !std::exchange(has_calculated, true);
     if (!calculate_once() || is_first || !spills.any_circular()) return;
     // Which cells a cycle through a spill takes in depends on what landed first, so only a fresh start settles it.
@@ -197,13 +240,7 @@ struct Workbook::Parts : WorkbookState {
     return run(*program);
   }
 
-  const Spill* spill_at(Cell cell) const {
-    const Spill* found = nullptr;
-    spills.for_each_overlapping(Range::of(cell), [&](const Spill& spill) {
-      if (spill.is_in_place()) found = &spill;
-    });
-    return found;
-  }
+  std::optional<Range> spill_at(Cell cell) const { return cell_evaluator.spill_at(cell); }
 
   bool is_input(Cell cell) const { return !grid.find_run(cell) && !spill_at(cell); }
 
@@ -211,6 +248,8 @@ struct Workbook::Parts : WorkbookState {
   std::map<std::tuple<const Formula*, int, bool>, std::unique_ptr<Program>> programs;  // of formulas outside the grid
   bool has_calculated = false;  // until then every formula is pending, and an edit has nothing to mark
   bool is_edited = true;
+  // Nobody asked for the last calculation, so the next has its clock and its random numbers.
+  bool keeps_settings = false;
   EvaluationSettings settings;  // of the last calculation
   uint64_t seed = fresh_seed();
   uint64_t draws_started = 0;
@@ -225,7 +264,7 @@ Workbook::Workbook(const Workbook& other) : Workbook(other.builtins()) {
   parts_->conventions = other.conventions();
   parts_->names = other.parts_->names;
   parts_->iteration = other.iteration();
-  parts_->stored = other.parts_->stored;
+  parts_->hidden_rows = other.parts_->hidden_rows;
   set_options(other.options());
   for (const Sheet& sheet : other.parts_->grid.sheets) {
     const int index = sheet_count();
@@ -234,6 +273,7 @@ Workbook::Workbook(const Workbook& other) : Workbook(other.builtins()) {
     other.for_each_input(index, [&](Cell cell, const Value& value) { parts_->grid.write(cell, value); });
     for (const auto& [cells, formula] : other.formula_runs(index)) set_formula(cells, formula);
   }
+  parts_->stored = other.parts_->stored.fresh_copy();
 }
 
 const Scope& Workbook::scope() const { return parts_->names; }
@@ -252,9 +292,17 @@ void Workbook::set_options(CalculationOptions options) {
   parts_->names.set_hint(parts_->options.hint_for_unknown_name);
   if (const std::optional<double> now = parts_->options.now) {
     parts_->conventions.set_current_year(civil_date(int64_t(std::floor(*now))).year);
+  } else {
+    parts_->conventions.set_current_year(0);
   }
   reseed(parts_->options.seed.value_or(parts_->seed + parts_->draws_started));
   parts_->invalidate_all();
+}
+
+void Workbook::set_clock(std::optional<double> now) {
+  parts_->options.now = now;
+  parts_->is_edited = true;
+  parts_->keeps_settings = false;
 }
 
 void Workbook::reseed(uint64_t seed) {
@@ -277,6 +325,9 @@ bool Workbook::set_timezone(std::string_view name) {
 void Workbook::set_iteration(Iteration iteration) {
   parts_->iteration = iteration;
   parts_->invalidate_all();
+  // A cycle would otherwise go on from the errors that it had.
+  for (int sheet = 0; sheet < sheet_count() && parts_->has_calculated; ++sheet)
+    for (const FormulaRun& run : formula_runs(sheet)) parts_->grid.clear_values(run.cells);
 }
 
 int Workbook::add_sheet(std::string_view name) {
@@ -316,8 +367,38 @@ void Workbook::set_entered_size(int sheet, Size size) {
 void Workbook::declare_size(int sheet, Size size) {
   parts_->check_room(Range::of({sheet, 0, 0}, size), 0);
   parts_->grid.sheets[sheet].declared = size;
+  parts_->is_edited = true;
+  // Whether a spill may grow its sheet depends on the size that it first met.
+  if (!parts_->spills.empty()) parts_->invalidate(parts_->grid.whole_sheet(sheet));
+  if (parts_->has_calculated) parts_->invalidation.after_resize(sheet);
+}
+
+void Workbook::set_hidden_rows(int sheet, std::vector<HiddenRows> rows) {
+  // How many stretches of each kind begin at a row, less those that have ended.
+  std::map<int, std::array<int, 2>> steps;
+  for (const auto& [first, last, is_filtered] : rows) {
+    ++steps[first][is_filtered];
+    --steps[last + 1][is_filtered];
+  }
+  rows.clear();
+  int by_hand = 0, filtered = 0;
+  for (auto step = steps.begin(); step != steps.end(); ++step) {
+    by_hand += step->second[0];
+    filtered += step->second[1];
+    if (by_hand + filtered == 0) continue;
+    const HiddenRows next{step->first, std::next(step)->first - 1, filtered > 0};
+    if (!rows.empty() && rows.back().last + 1 == next.first && rows.back().is_filtered == next.is_filtered) {
+      rows.back().last = next.last;
+    } else {
+      rows.push_back(next);
+    }
+  }
+  parts_->seal_stored();
+  parts_->hidden_rows[sheet] = std::move(rows);
   parts_->invalidate_all();
 }
+
+std::span<const HiddenRows> Workbook::hidden_rows(int sheet) const { return parts_->cell_evaluator.hidden_rows(sheet); }
 
 void Workbook::set_value(Cell cell, const Value& value) { fill(Range::of(cell), value); }
 
@@ -365,9 +446,15 @@ void Workbook::set_format(const Range& range, std::optional<Format> format) {
 }
 
 void Workbook::set_stored(Cell cell, const Value& value) {
-  parts_->stored[cell] = value;
-  parts_->invalidate(Range{cell.sheet, 0, 0, cell.row, cell.column});  // any of these may have it in its spill
+  parts_->stored.set(cell, value);
+  if (!parts_->grid.find_run(cell)) {
+    parts_->invalidate(Range{cell.sheet, 0, 0, cell.row, cell.column});  // any of these may have it in its spill
+  } else if (parts_->has_calculated) {
+    parts_->recalculate({cell});
+  }
 }
+
+void Workbook::accept_stored_values() { parts_->recalculate(parts_->stored.unseal()); }
 
 void Workbook::define(NamedFunction function) {
   parts_->redefine(function.name);
@@ -459,24 +546,24 @@ void Workbook::for_each_value(int sheet, const std::function<void(Cell, const Va
 
 std::optional<Range> Workbook::spill_at(Cell cell) {
   calculate();
-  const Spill* spill = parts_->spill_at(cell);
-  return spill ? std::optional(spill->area) : std::nullopt;
+  return parts_->spill_at(cell);
 }
 
 std::vector<Cell> Workbook::cells_using_stored_values() {
   calculate();
-  return {parts_->using_stored.begin(), parts_->using_stored.end()};
+  return parts_->stored.cells_in_use(parts_->grid);
+}
+
+std::vector<Cell> Workbook::cells_with_outdated_values() {
+  if (!parts_->stored.empty()) calculate();
+  return parts_->stored.outdated_cells(parts_->grid);
 }
 
 std::vector<Range> Workbook::precedents(Cell cell) {
   calculate();
   const Run* run = parts_->grid.find_run(cell);
   if (!run) return {};
-  std::vector<Range> ranges = parts_->dependencies.dynamic(cell);
-  for (const auto& [sheet, reference] : run->program().uses.references) {
-    if (const auto range = reference.resolve(sheet, {cell.row, cell.column}, sheet_size(sheet)))
-      ranges.push_back(*range);
-  }
+  std::vector<Range> ranges = parts_->ranges_read(*run, cell);
   std::sort(ranges.begin(), ranges.end());
   ranges.erase(std::unique(ranges.begin(), ranges.end()), ranges.end());
   return ranges;
@@ -556,7 +643,8 @@ std::vector<FormattedRange> Workbook::formats(const Range& range) const {
 }
 
 std::vector<std::pair<Cell, Value>> Workbook::stored_values() const {
-  return {parts_->stored.begin(), parts_->stored.end()};
+  if (!parts_->stored.empty() && parts_->has_calculated) parts_->calculate();
+  return parts_->stored.values(parts_->grid);
 }
 
 bool Workbook::is_volatile(Cell cell) {

@@ -20,6 +20,7 @@ class Conventions;
 class Counters;
 class BuiltinRegistry;
 class Observer;
+struct HiddenRows;
 class Scope;
 
 inline constexpr Size kDefaultSheetSize{1000, 26};
@@ -91,6 +92,7 @@ class Workbook {
   void set_builtins(const BuiltinRegistry& functions);  // makes every formula pending
   const CalculationOptions& options() const;
   void set_options(CalculationOptions options);  // makes every formula pending
+  void set_clock(std::optional<double> now);     // changes that option alone, so only volatile formulas are pending
   // Random numbers start again as in a fresh workbook with that seed.
   void reseed(uint64_t seed);
   const Conventions& conventions() const;
@@ -111,6 +113,9 @@ class Workbook {
   // How far inputs and formulas have ever reached. Only taking back an edit makes that less.
   Size entered_size(int sheet) const;
   void set_entered_size(int sheet, Size size);
+  // The rows that SUBTOTAL leaves out. Where those given overlap, a filter wins.
+  void set_hidden_rows(int sheet, std::vector<HiddenRows> rows);
+  std::span<const HiddenRows> hidden_rows(int sheet) const;  // in order, and joined where they can be
 
   // Each of these replaces what the cells held. A blank clears its cell.
   void set_value(Cell cell, const Value& value);
@@ -123,9 +128,12 @@ class Workbook {
   // Overrides the format of the numbers in the range, now and later. The range does not grow the sheet.
   // With no format the override ends, and inputs keep the format that they have.
   void set_format(const Range& range, std::optional<Format> format);
-  // The result to use if the cell's formula needs the network or an unknown function. Stored values next to it, in
-  // cells without a formula, are its spill.
+  // The result to use if the cell's formula needs the network or an unknown function. It is an array, or else the
+  // stored values next to it, in cells without a formula, are its spill. It holds until an edit changes the formula or
+  // what that reads; to know, the next edit calculates first. In a cycle, it is where iteration starts.
   void set_stored(Cell cell, const Value& value);
+  // Makes the stored results hold for the workbook as it is now.
+  void accept_stored_values();
 
   // Replaces one of the same name (and scope), ignoring case.
   void define(NamedFunction function);
@@ -161,6 +169,8 @@ class Workbook {
   // The spill that covers a cell. Its corner holds the formula.
   std::optional<Range> spill_at(Cell cell);
   std::vector<Cell> cells_using_stored_values();
+  std::vector<Cell> cells_with_outdated_values();             // whose stored results no longer hold
+  std::vector<std::pair<Cell, Value>> stored_values() const;  // with an error for each of those
   // The ranges that a cell's formula may read, through names and functions too, and the cells that may read a cell.
   std::vector<Range> precedents(Cell cell);
   std::vector<Range> dependents(const Range& range);
@@ -175,7 +185,6 @@ class Workbook {
   void for_each_input(const Range& range, const std::function<void(Cell, const Value&)>& visit) const;
   std::vector<FormulaRun> formula_runs(const Range& range) const;
   std::vector<FormattedRange> formats(const Range& range) const;
-  std::vector<std::pair<Cell, Value>> stored_values() const;
   bool is_volatile(Cell cell);  // whether its own formula, or a function that it calls, is
 
   // "Sheet1!B7" or "'Q1 [draft]'!B7:C9"

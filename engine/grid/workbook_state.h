@@ -1,10 +1,12 @@
 // All the state of a workbook, which the parts of the calculation share.
 #pragma once
 
-#include <set>
+#include <map>
 
+#include "engine/builtin/cell_source.h"
 #include "engine/grid/invalidation.h"
 #include "engine/grid/names.h"
+#include "engine/grid/stored_results.h"
 #include "engine/grid/workbook.h"
 #include "engine/value/locale/conventions.h"
 
@@ -17,6 +19,8 @@ struct WorkbookState {
   std::string address(const Range& range, int from_sheet = kNoSheet) const {
     return (range.sheet == from_sheet ? "" : quote_sheet(grid.sheets[range.sheet].name) + "!") + range_name(range);
   }
+  // What a cell's formula may read, in the order of its references, and then what it was seen to read beyond those.
+  std::vector<Range> ranges_read(const Run& run, Cell cell) const;
 
   CalculationOptions options;
   Iteration iteration;
@@ -32,8 +36,8 @@ struct WorkbookState {
   Spills spills{grid};
   Invalidation invalidation{grid, dependencies, spills};
 
-  std::map<Cell, Value> stored;
-  std::set<Cell> using_stored;
+  StoredResults stored;
+  std::map<int, std::vector<HiddenRows>> hidden_rows;  // by sheet
 };
 
 }  // namespace sheaf

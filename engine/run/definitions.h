@@ -18,12 +18,22 @@ struct NamedFunction {
   std::string library;                      // what `use` brought it in; empty for the workbook's own
 };
 
+// Which rows of a table are not data.
+struct TableLayout {
+  bool has_headers = true;
+  bool has_totals = false;
+  std::vector<std::string> columns;  // their names, where the headers do not give them
+
+  bool operator==(const TableLayout&) const = default;
+};
+
 struct NamedRange {
   std::string name;
   FormulaPtr target;      // a reference as a rule, but any formula works
   int sheet = 0;          // what a reference without a sheet means
   int scope = kNoSheet;   // the one sheet that it belongs to, if any
-  bool is_table = false;  // its first row holds the headers that Name[Header] selects
+  bool is_table = false;  // whether Name[Header] selects a column of it
+  TableLayout layout;
 };
 
 }  // namespace sheaf

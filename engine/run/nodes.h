@@ -42,12 +42,15 @@ struct CaptureNode final : Node {
 };
 
 struct UnknownFunctionNode final : Node {
-  explicit UnknownFunctionNode(Value error) : error(std::move(error)) {}
+  UnknownFunctionNode(Value error, Nodes arguments) : error(std::move(error)), arguments(std::move(arguments)) {}
   Value eval(Frame& frame) const override {
     frame.evaluator.note_offline();  // it may be a script's function
+    // A stored result holds only while the arguments do, so the cell must find out what they read.
+    for (const Node* argument : arguments) argument->eval(frame);
     return error.borrow();
   }
   Value error;
+  Nodes arguments;
 };
 
 struct MemoNode final : Node {

@@ -59,7 +59,8 @@ struct SpanNode final : Node {
 };
 
 struct SelectNode final : Node {
-  SelectNode(const Node* table, const TableSelector& selector) : table(table), selector(selector) {}
+  SelectNode(const Node* table, const TableLayout& layout, const TableSelector& selector)
+      : table(table), layout(layout), selector(selector) {}
 
   Value eval(Frame& frame) const override {
     Evaluator& evaluator = frame.evaluator;
@@ -67,11 +68,9 @@ struct SelectNode final : Node {
     if (!whole.is_range()) return whole.is_error() ? whole : failure(ErrorKind::ref, "the table is not a range");
     Range range = whole.range();
     if (!selector.first_column.empty()) {
-      const Range headers = Range::of(range.corner(), {1, range.columns()});
       const std::string& last_name = selector.last_column.empty() ? selector.first_column : selector.last_column;
-      evaluator.cells().depend_on(headers, evaluator);
-      const int first = find_column(headers, selector.first_column, evaluator);
-      const int last = find_column(headers, last_name, evaluator);
+      const int first = find_column(range, selector.first_column, evaluator);
+      const int last = find_column(range, last_name, evaluator);
       if (first < 0 || last < 0) {
         return failure(ErrorKind::ref,
                        fmt::format("the table has no column \"{}\"", first < 0 ? selector.first_column : last_name));
@@ -79,12 +78,20 @@ struct SelectNode final : Node {
       range.left = std::min(first, last);
       range.right = std::max(first, last);
     }
-    if (selector.rows == TableSelector::Rows::headers) {
+    using enum TableSelector::Rows;
+    const TableSelector::Rows rows = selector.rows;
+    if (rows == headers && !layout.has_headers) return failure(ErrorKind::ref, "the table has no header row");
+    if (rows == totals && !layout.has_totals) return failure(ErrorKind::ref, "the table has no totals row");
+    if (rows == headers) {
       range.bottom = range.top;
-    } else if (selector.rows != TableSelector::Rows::all && ++range.top > range.bottom) {
-      return failure(ErrorKind::ref, "the table has no rows");
+    } else if (rows == totals) {
+      range.top = range.bottom;
+    } else if (rows != all) {
+      range.top += layout.has_headers && rows != headers_and_data;
+      range.bottom -= layout.has_totals && rows != data_and_totals;
+      if (range.top > range.bottom) return failure(ErrorKind::ref, "the table has no rows");
     }
-    if (selector.rows == TableSelector::Rows::this_row) {
+    if (rows == this_row) {
       const int row = evaluator.here().row;
       if (!evaluator.in_cell() || row < range.top || row > range.bottom) {
         return failure(ErrorKind::value, "the formula is not in a row of the table");
@@ -95,15 +102,21 @@ struct SelectNode final : Node {
     return range;
   }
 
-  static int find_column(const Range& headers, std::string_view name, Evaluator& evaluator) {
-    for (int column = 0; column < headers.columns(); ++column) {
-      const Value header = evaluator.cells().read(headers.at(0, column), evaluator);
-      if (equal_ignoring_case(display_text(header, evaluator.conventions()), name)) return headers.left + column;
+  int find_column(const Range& whole, std::string_view name, Evaluator& evaluator) const {
+    for (int column = 0; column < std::min(whole.columns(), int(layout.columns.size())); ++column) {
+      if (equal_ignoring_case(layout.columns[column], name)) return whole.left + column;
+    }
+    if (!layout.has_headers) return -1;
+    evaluator.cells().depend_on(Range::of(whole.corner(), {1, whole.columns()}), evaluator);
+    for (int column = 0; column < whole.columns(); ++column) {
+      const Value header = evaluator.cells().read(whole.at(0, column), evaluator);
+      if (equal_ignoring_case(display_text(header, evaluator.conventions()), name)) return whole.left + column;
     }
     return -1;
   }
 
   const Node* table;
+  const TableLayout& layout;
   const TableSelector& selector;
 };
 
@@ -124,8 +137,8 @@ std::unique_ptr<Node> make_reference_node(const SheetReference& target, bool as_
 
 std::unique_ptr<Node> make_span_node(const Node* from, const Node* to) { return std::make_unique<SpanNode>(from, to); }
 
-std::unique_ptr<Node> make_select_node(const Node* table, const TableSelector& selector) {
-  return std::make_unique<SelectNode>(table, selector);
+std::unique_ptr<Node> make_select_node(const Node* table, const TableLayout& layout, const TableSelector& selector) {
+  return std::make_unique<SelectNode>(table, layout, selector);
 }
 
 }  // namespace sheaf

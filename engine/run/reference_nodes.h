@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/run/code.h"
-#include "engine/syntax/formula.h"
+#include "engine/run/definitions.h"
 
 namespace sheaf {
 
@@ -14,6 +14,6 @@ std::unique_ptr<Node> make_reference_node(const SheetReference& target, bool as_
 // from:to
 std::unique_ptr<Node> make_span_node(const Node* from, const Node* to);
 // table[selector]
-std::unique_ptr<Node> make_select_node(const Node* table, const TableSelector& selector);
+std::unique_ptr<Node> make_select_node(const Node* table, const TableLayout& layout, const TableSelector& selector);
 
 }  // namespace sheaf

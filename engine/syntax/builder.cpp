@@ -202,7 +202,7 @@ void FormulaBuilder::table_rows(Token keyword) {
   if (keyword == "@" || spells(keyword, "#THIS ROW")) {
     selector_.rows = TableSelector::Rows::this_row;
   } else if (spells(keyword, "#ALL")) {
-    wants_headers_ = wants_data_ = true;
+    wants_headers_ = wants_data_ = wants_totals_ = true;
   } else if (spells(keyword, "#HEADERS")) {
     wants_headers_ = true;
   } else if (spells(keyword, "#DATA")) {
@@ -225,8 +225,11 @@ void FormulaBuilder::table_column(Token name) {
 
 void FormulaBuilder::close_table(Token bracket) {
   const Token whole = formula_->text({table_.begin, span_of(bracket).end});
-  if (wants_totals_) return literal(whole, error_literal(ErrorKind::ref, "a table's totals row is not supported"));
-  if (wants_headers_) selector_.rows = wants_data_ ? TableSelector::Rows::all : TableSelector::Rows::headers;
+  using enum TableSelector::Rows;
+  if (wants_headers_ && wants_totals_ && !wants_data_)
+    throw SyntaxError{"#HEADERS and #TOTALS need #DATA between them", table_.begin};
+  if (wants_totals_) selector_.rows = wants_headers_ ? all : wants_data_ ? data_and_totals : totals;
+  if (wants_headers_ && !wants_totals_) selector_.rows = wants_data_ ? headers_and_data : headers;
   SyntaxNode node = leaf(SyntaxKind::column, whole, formula_->selectors.size());
   node.name = table_;
   push(node);

@@ -65,7 +65,7 @@ struct SyntaxNode {
 
 // What stands in the brackets of a structured reference.
 struct TableSelector {
-  enum class Rows : uint8_t { data, all, headers, this_row };
+  enum class Rows : uint8_t { data, all, headers, this_row, totals, headers_and_data, data_and_totals };
 
   Rows rows = Rows::data;
   std::string first_column;  // empty for all columns

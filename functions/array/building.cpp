@@ -5,6 +5,7 @@
 #include "engine/builtin/primitive.h"
 #include "engine/builtin/sequence.h"
 #include "engine/builtin/stacking.h"
+#include "engine/run/evaluator.h"
 #include "functions/arguments.h"
 
 namespace sheaf {
@@ -44,7 +45,13 @@ constexpr Builtin kUndocumented[] = {
     {"SINGLE(value)",
      "One value of a range or an array, as scalar mode would choose it.",
      {"SINGLE({10, 20})", "10"},
-     [](Single<Any> value) { return **value; },
+     [](Context& context, Raw value) {
+       Evaluator& evaluator = Evaluator::of(context);
+       const bool was_in_array_mode = evaluator.set_array_mode(false);
+       Value single = evaluator.to_scalar(*value);
+       evaluator.set_array_mode(was_in_array_mode);
+       return single;
+     },
      {Trait::xlsx_prefixed}},
     {"ARRAY_ROW(values...)",
      "Values side by side, as `,` in an array literal.",

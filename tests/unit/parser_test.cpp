@@ -128,13 +128,16 @@ TEST_CASE("literals") {
 TEST_CASE("structured references") {
   const auto selected = [](std::string_view text) {
     const TableSelector selector = parsed(text)->selectors.at(0);
-    static constexpr const char* kRows[] = {"data", "all", "headers", "this row"};
+    static constexpr const char* kRows[] = {
+        "data", "all", "headers", "this row", "totals", "headers and data", "data and totals"};
     return kRows[int(selector.rows)] + ("|" + selector.first_column) + "|" + selector.last_column;
   };
   CHECK(selected("T1[Unit cost]") == "data|Unit cost|Unit cost");
   CHECK(selected("T[]") == "data||");
   CHECK(selected("T[#ALL]") == "all||");
-  CHECK(selected("T[[#Headers],[#Data],[a]]") == "all|a|a");
+  CHECK(selected("T[[#Headers],[#Data],[a]]") == "headers and data|a|a");
+  CHECK(selected("T[[#Data],[#Totals]]") == "data and totals||");
+  CHECK(selected("T[[#TOTALS],[a]]") == "totals|a|a");
   CHECK(selected("T[[#HEADERS], [a]:[b]]") == "headers|a|b");
   CHECK(selected("T[@a]") == "this row|a|a");
   CHECK(selected("T[@[a b]]") == "this row|a b|a b");

@@ -32,6 +32,7 @@ struct Book {
   std::vector<Value> shared_texts;
   std::vector<Format> formats;                // by style
   std::map<const void*, bool> needs_network;  // by named function or range
+  std::vector<SavedResult> stored;            // entered last, as they hold only for the finished workbook
   int64_t cells_read = 0;
 
   Workbook& workbook() { return loading.document.workbook; }

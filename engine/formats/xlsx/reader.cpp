@@ -234,6 +234,7 @@ void read_book(Book& book) {
     extents[sheet] = read_worksheet(book, part, sheet);
   }
   if (book.is_from_google) restore_open_ranges(book, extents);
+  for (const auto& [cell, value] : book.stored) workbook.set_stored(cell, value);
   if (book.has_hidden_rows && book.calls_subtotal)
     book.notice("SUBTOTAL counts the rows that the file hides or filters out, so it may differ from the stored result");
 }

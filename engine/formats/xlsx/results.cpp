@@ -92,14 +92,13 @@ void Results::keep(Cell cell, const std::optional<Value>& result, const Anchor& 
 // A stored spill is measured along its first row and column, so the blanks that the file leaves out there are stored
 // too.
 void Results::store(Cell cell, const Value& result, const Anchor& anchor) {
-  Workbook& workbook = book_.workbook();
   const Cell corner{cell.sheet, anchor.row, anchor.column};
   Range& area = stored_areas_.try_emplace(corner, Range::of(corner)).first->second;
   book_.count_cells(std::max(cell.row - area.bottom - 1, 0) + std::max(cell.column - area.right - 1, 0));
-  while (area.right < cell.column) workbook.set_stored({cell.sheet, area.top, ++area.right}, {});
-  while (area.bottom < cell.row) workbook.set_stored({cell.sheet, ++area.bottom, area.left}, {});
+  while (area.right < cell.column) book_.stored.push_back({{cell.sheet, area.top, ++area.right}, {}});
+  while (area.bottom < cell.row) book_.stored.push_back({{cell.sheet, ++area.bottom, area.left}, {}});
   const bool is_blank = cell != corner && result.is_text() && result.text().empty();
-  workbook.set_stored(cell, is_blank ? Value() : as_error_if_code(result));
+  book_.stored.push_back({cell, is_blank ? Value() : as_error_if_code(result)});
 }
 
 }  // namespace sheaf::xlsx

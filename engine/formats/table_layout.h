@@ -1,0 +1,17 @@
+// The words that follow `as table` in a .sheet file, such as `without headers with totals columns "Item" "Cost"`.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "engine/run/definitions.h"
+
+namespace sheaf {
+
+// Empty for a table with headers and no totals.
+std::string layout_text(const TableLayout& layout);
+// Nothing if the text is malformed.
+std::optional<TableLayout> parse_layout(std::string_view text);
+
+}  // namespace sheaf
