@@ -53,6 +53,15 @@ struct SavedResult {
   Value value;
 };
 
+// A statement that stands over a filled field of a table from a file.
+struct OverriddenField {
+  SourcePlace place;  // of the statement
+  Cell cell;
+  std::string file;  // of the table
+  Value field;
+  bool is_formula = false;  // an input is a correction, but a formula needs `override`, and is #REF! without it
+};
+
 struct Document {
   Workbook workbook;
   std::vector<Expectation> expectations;
@@ -64,6 +73,7 @@ struct Document {
   std::vector<Diagnostic> faults;         // that LoadOptions::recovers passed over
   std::vector<Range> file_tables;         // the cells of each table that came from a CSV file
   std::shared_ptr<const xlsx::Original> original;  // of an xlsx file, so that saving can patch it
+  std::vector<OverriddenField> overridden;         // the first of each statement that is not marked as meant
 };
 
 }  // namespace sheaf

@@ -115,7 +115,9 @@ void Loading::add_file(std::string_view bytes, const std::string& path) {
 
 Range Loading::add_table(std::string_view text, const std::string& path, Cell corner) {
   const Range cells = Range::of(corner, read_csv_table(text, path, corner, document));
-  if (cells.size().count() > 0) file_tables.emplace_back(cells, path);
+  if (cells.size().count() == 0) return cells;
+  file_tables.emplace_back(cells, path);
+  document.file_tables.push_back(cells);
   return cells;
 }
 

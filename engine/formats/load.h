@@ -31,15 +31,6 @@ std::optional<FileType> file_type(std::string_view path);
 // Gives a file's bytes, or throws FileError.
 using Loader = std::function<std::string(const std::string& path)>;
 
-// A statement that stands over a filled field of a table from a file.
-struct OverriddenField {
-  SourcePlace place;  // of the statement
-  Cell cell;
-  std::string file;  // of the table
-  Value field;
-  bool is_formula = false;  // an input is a correction, but a formula needs `override`, and is #REF! without it
-};
-
 struct LoadOptions {
   Loader read_file;                     // without one, no file can be named
   std::optional<std::string> locale;    // overrides the file's own
@@ -48,7 +39,6 @@ struct LoadOptions {
   // Loads all statements of a .sheet file that have no fault, and lists the faults in Document::faults.
   bool recovers = false;
   std::vector<std::string> allow_read;  // folders whose files may be named, besides those of read_scope.h
-  std::function<void(const OverriddenField&)> on_override;  // is told of each that is not marked as meant
 };
 
 // By the path's ending: .sheet, .xlsx, .csv or .tsv. Throws FileError. Calculates nothing.

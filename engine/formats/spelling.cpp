@@ -86,6 +86,7 @@ void read_help(std::string_view text, NamedFunction& function) {
   while (!text.empty()) {
     std::string_view line = scan::trim(scan::take_line(text));
     if (scan::skip(line, "#")) line = scan::trim(line);
+    if (line.starts_with(kSilencer)) continue;
     const size_t colon = line.find(':');
     const auto& parameters = function.parameters;
     const auto described = std::find_if(parameters.begin(), parameters.end(), [&](const std::string& parameter) {

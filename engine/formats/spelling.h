@@ -23,6 +23,9 @@ Spelling spelling_of(const Conventions& conventions);
 // The workbook's own functions, and the used ones that these, its cells, its names or `others` reach.
 std::vector<const NamedFunction*> functions_in_use(const Workbook& workbook, std::span<const FormulaPtr> others = {});
 
+// Starts a comment that silences findings of `check`, and is no part of a function's help.
+inline constexpr std::string_view kSilencer = "sheaf-ignore";
+
 // A function's help and that of its parameters, as the lines of a comment without their # marks, and back.
 std::string help_text(const NamedFunction& function);
 void read_help(std::string_view text, NamedFunction& function);

@@ -35,12 +35,12 @@ Status run_trace(Invocation& invocation) {
     options.calls = 10;
   }
   options.calls = invocation.integer("--calls", 0, 10'000).value_or(options.calls);
-  print_report(trace(invocation.workbook(), target_of(invocation), options));
+  print_report(report(trace(invocation.workbook(), target_of(invocation), options)));
   return Status::success;
 }
 
 Status run_why(Invocation& invocation) {
-  print_report(why(invocation.workbook(), target_of(invocation)));
+  print_report(report(why(invocation.workbook(), target_of(invocation))));
   return Status::success;
 }
 

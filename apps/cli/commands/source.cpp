@@ -20,7 +20,7 @@ namespace sheaf::cli {
 namespace {
 
 constexpr Option kPaths{"PATH", "Files, and folders to search for .sheet files", Arity::list, Need::required};
-constexpr Option kCheckOptions[] = {kPaths};
+constexpr Option kCheckOptions[] = {kPaths, {"--format text|json", "How to print the findings"}};
 constexpr Option kFmtOptions[] = {
     kPaths,
     {"--check", "Change nothing, but name the files that would change, and fail if there is one"},
@@ -52,17 +52,36 @@ Status for_each_file(const Invocation& invocation, const std::function<bool(cons
   return status;
 }
 
-Status run_check(Invocation& invocation) {
-  const LoadOptions options = invocation.load_options();
-  return for_each_file(invocation, [&](const std::string& path) {
+std::vector<Finding> check_file(const std::string& path, const LoadOptions& options) {
+  try {
     const std::string bytes = read_file(path);
     const Document document = load_bytes(bytes, path, standard_functions(), options);
     std::string storage;
-    const bool has_lines = file_type(path) == FileType::sheet;
-    const auto findings = check(document, {path, has_lines ? sheet_text(bytes, path, options, storage) : ""});
-    for (const Diagnostic& finding : findings) print_report(render(finding));
-    return findings.empty();
+    return check(document, {path, file_type(path) == FileType::sheet ? sheet_text(bytes, path, options, storage) : ""});
+  } catch (const FileError& error) {
+    std::vector<Finding> findings;
+    for (const Diagnostic& fault : error.faults()) findings.push_back(as_finding(fault));
+    return findings;
+  }
+}
+
+Status run_check(Invocation& invocation) {
+  LoadOptions options = invocation.load_options();
+  options.recovers = true;
+  const bool wants_json = invocation.text("--format") == "json";
+  std::vector<Finding> all;
+  bool all_load = true;
+  const Status status = for_each_file(invocation, [&](const std::string& path) {
+    bool passes = true;
+    for (Finding& finding : check_file(path, options)) {
+      passes = passes && finding.severity == Severity::note;
+      all_load = all_load && finding.code != rules::kDoesNotLoad.code;
+      wants_json ? all.push_back(std::move(finding)) : print_report(render(finding));
+    }
+    return passes;
   });
+  if (wants_json) print_line(findings_as_json(all));
+  return all_load ? status : Status::unusable;
 }
 
 Status run_fmt(Invocation& invocation) {

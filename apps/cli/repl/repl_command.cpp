@@ -333,9 +333,8 @@ class Repl {
 
   Status check(string_view /*argument*/) {
     session_.refresh();
-    const std::vector<Diagnostic> findings =
-        sheaf::check(session_.document(), {session_.draft_path(), session_.text()});
-    for (const Diagnostic& finding : findings) print_report(render(finding));
+    const std::vector<Finding> findings = sheaf::check(session_.document(), {session_.draft_path(), session_.text()});
+    for (const Finding& finding : findings) print_report(render(finding));
     if (findings.empty()) print_note("Found nothing.", Style::dim);
     return findings.empty() ? Status::success : Status::failure;
   }

@@ -40,7 +40,7 @@ bool same_definition(const NamedFunction& a, const NamedFunction& b) {
 
 void check_replacement(SheetFile& file, const Statement& statement, const NamedFunction& own,
                        const NamedFunction& used) {
-  if (own.parameters.size() == used.parameters.size()) return;
+  if (own.parameters.size() == used.parameters.size() || statement.is_broken) return;
   file.fail(
       statement, statement.kind == Kind::function ? statement.subject : statement.body,
       fmt::format("{} replaces the function of that name in {}, so it must have {} parameter{} too, not {}", own.name,
@@ -115,8 +115,8 @@ Module read_module(Loading& loading, const Source& source, const std::string& li
   SheetFile file{loading, source};
   Conventions conventions;
   std::vector<Placed> statements;
-  StatementReader reader(source, file.faults);
-  for (bool is_first = true; auto statement = reader.next(); is_first = false) {
+  StatementReader reader = file.reader();
+  for (bool is_first = true; auto statement = file.next(reader); is_first = false) {
     const Kind kind = statement->kind;
     if (kind == Kind::version) file.check_version(*statement, is_first);
     if (kind == Kind::set && equal_ignoring_case(statement->subject, "locale"))
@@ -127,7 +127,7 @@ Module read_module(Loading& loading, const Source& source, const std::string& li
   Module module;
   for (Offer& offer : gather(file, statements, conventions, library, module.uses))
     module.functions.push_back(std::move(offer.function));
-  file.throw_faults();
+  file.report_faults();
   return module;
 }
 
@@ -182,7 +182,7 @@ void define_functions(SheetFile& file, const std::vector<Placed>& statements) {
     check_replacement(file, *offer.statement, stays ? *present : added, stays ? added : *present);
     return stays;
   });
-  if (!file.faults.empty()) return;
+  if (file.has_failed()) return;
   for (Offer& offer : offers) workbook.define(std::move(offer.function.definition));
 }
 

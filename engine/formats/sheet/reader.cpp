@@ -70,12 +70,12 @@ class SheetReader {
     each(Kind::formula, &SheetReader::fill);
     each(Kind::table, &SheetReader::table);
     each(Kind::table_from, &SheetReader::table_from);
-    if (!has_overlap_) check_overlaps();
+    check_overlaps();
     apply_singles();
     each(Kind::format, &SheetReader::format);
     each(Kind::stored, &SheetReader::stored);
     each(Kind::expect, &SheetReader::expect);
-    file_.throw_faults();
+    file_.report_faults();
     return last_section;
   }
 
@@ -93,10 +93,10 @@ class SheetReader {
 
   // Until place_statements, a sheet is the index of its header.
   void gather() {
-    StatementReader reader(file_.source, file_.faults);
+    StatementReader reader = file_.reader();
     int section = kBeforeHeaders;
     string_view unread = file_.source.text;
-    for (bool is_first = true; auto statement = reader.next(); is_first = false) {
+    for (bool is_first = true; auto statement = file_.next(reader); is_first = false) {
       poll_loading(workbook_);
       const Kind kind = statement->kind;
       if (kind == Kind::version) file_.check_version(*statement, is_first);
@@ -141,7 +141,7 @@ class SheetReader {
       const std::string name = unquoted(header.body);
       if (name.empty()) file_.fail(header, header.body, "a sheet needs a name");
       file_.attempt(header.line, header.text, [&] { sheet = workbook_.add_sheet(name); });
-      if (sheet < 0) file_.throw_faults();  // its statements would only raise false ones
+      if (sheet < 0) throw FileError(std::move(file_.faults));  // its statements would only raise false ones
     }
     if (workbook_.sheet_count() == 0) workbook_.add_sheet("Sheet1");
     sheets[0] = first_section.value_or(workbook_.find_sheet("Sheet1").value_or(0));
@@ -220,8 +220,7 @@ class SheetReader {
     const string_view name = statement.subject.substr(statement.subject.rfind('!') + 1);
     const int scope = statement.sheet.empty() ? kNoSheet : statement.cells.sheet;
     const FormulaPtr target = file_.formula(statement, statement.body, conventions());
-    if (file_.check_name(statement, name) &&
-        claim(fmt::format("{} {}", fold_case(name), scope), statement, "defined") && target)
+    if (file_.check_name(statement, name) && claim(fmt::format("{} {}", fold_case(name), scope), statement, "defined"))
       workbook_.define(NamedRange{std::string(name), target, sheet, scope, !statement.option.empty()});
   }
 
@@ -243,10 +242,9 @@ class SheetReader {
     return Range::of(table.cells.corner(), size);
   }
 
-  void set_formula(const Range& cells, int line, string_view part, string_view text) {
-    if (const auto formula = file_.formula(line, part, text, {cells.top, cells.left}, conventions());
-        formula && !has_overlap_)
-      workbook_.set_formula(cells, formula);
+  void set_formula(const Range& cells, int line, string_view part, string_view text, bool fills = true) {
+    const FormulaPtr formula = file_.formula(line, part, text, {cells.top, cells.left}, conventions());
+    if (fills) workbook_.set_formula(cells, formula);
   }
 
   void fill(const Statement& statement, int /*sheet*/) {
@@ -256,18 +254,15 @@ class SheetReader {
     if (cells.is_cell())
       return singles_.push_back(
           {cells.corner(), statement.line, statement.text.data(), statement.body, is_formula, statement.overrides});
-    auto fields = is_checked(statement.overrides, is_formula) ? fields_under(cells, statement.line, statement.text)
-                                                              : std::vector<OverriddenField>();
+    const bool fills = !overlapping_.contains(&statement);
+    auto fields = fills && !statement.overrides ? fields_under(cells, statement.line, statement.text)
+                                                : std::vector<OverriddenField>();
     if (is_formula) {
-      set_formula(cells, line, statement.body, statement.body);
-    } else if (!has_overlap_) {
+      set_formula(cells, line, statement.body, statement.body, fills);
+    } else if (fills) {
       workbook_.fill(cells, read_input(statement.body, conventions()));
     }
     note_overridden(std::move(fields), is_formula);
-  }
-
-  bool is_checked(bool overrides, bool is_formula) const {
-    return !overrides && (is_formula || file_.loading.options.on_override);
   }
 
   // The filled fields of tables from files that a statement for these cells would replace.
@@ -291,8 +286,8 @@ class SheetReader {
   void note_overridden(std::vector<OverriddenField> fields, bool is_formula) {
     for (OverriddenField& field : fields) {
       field.is_formula = is_formula;
-      if (const auto& listener = file_.loading.options.on_override) listener(field);
-      if (!is_formula) continue;
+      if (&field == &fields.front()) document_.overridden.push_back(field);
+      if (!is_formula) break;
       const std::string message = fmt::format(
           "the formula at {}:{} would replace a field of {} in {}; move it, or put `override` before it if that is "
           "meant",
@@ -340,17 +335,20 @@ class SheetReader {
     std::map<std::pair<int, int>, const Block*> latest;  // by sheet and last column
     for (const Block& block : blocks_) {
       const Range& cells = block.cells;
+      if (overlapping_.contains(block.statement)) continue;
       auto other = latest.lower_bound({cells.sheet, cells.left});
-      while (other != latest.end() && other->first.first == cells.sheet && other->second->cells.left <= cells.right) {
-        if (const Range& above = other->second->cells; above.overlaps(cells)) {
-          has_overlap_ = true;
-          const auto [first, second] = std::minmax(other->second->statement, block.statement);
-          file_.fail_twice(cell_name(cells.top, std::max(cells.left, above.left)) + " is filled", second->line,
-                           second->subject, first->line, first->subject);
-        }
-        other = latest.erase(other);
+      const auto shares_columns = [&] {
+        return other != latest.end() && other->first.first == cells.sheet && other->second->cells.left <= cells.right;
+      };
+      while (shares_columns() && !other->second->cells.overlaps(cells)) other = latest.erase(other);
+      if (!shares_columns()) {
+        latest[{cells.sheet, cells.right}] = &block;
+        continue;
       }
-      latest[{cells.sheet, cells.right}] = &block;
+      overlapping_.insert(block.statement);
+      const auto [first, second] = std::minmax(other->second->statement, block.statement);
+      file_.fail_twice(cell_name(cells.top, std::max(cells.left, other->second->cells.left)) + " is filled",
+                       second->line, second->subject, first->line, first->subject);
     }
   }
 
@@ -368,8 +366,8 @@ class SheetReader {
       previous = &single;
       file_.attempt(single.line, start, [this, &single] {
         const Range cell = Range::of(single.cell);
-        auto fields = is_checked(single.overrides, single.is_formula) ? fields_under(cell, single.line, single.head())
-                                                                      : std::vector<OverriddenField>();
+        auto fields =
+            !single.overrides ? fields_under(cell, single.line, single.head()) : std::vector<OverriddenField>();
         if (single.is_formula) {
           set_formula(cell, line_of(single.body, single.head(), single.line), single.body, single.body);
         } else {
@@ -391,13 +389,15 @@ class SheetReader {
   }
 
   void expect(const Statement& statement, int sheet) {
+    if (statement.is_broken) return;
+    const size_t faults = file_.faults.size();
     Expectation expectation{file_.source.place(statement, statement.text), sheet,
                             file_.formula(statement, statement.subject, conventions())};
     if (!statement.body.empty()) expectation.expected = file_.formula(statement, statement.body, conventions());
     expectation.tolerance = non_negative(statement.option);
     if (!statement.option.empty() && !expectation.tolerance)
       file_.fail(statement, statement.option, "expected a tolerance that is not negative, such as 1e-9");
-    if (file_.faults.empty()) document_.expectations.push_back(std::move(expectation));
+    if (file_.faults.size() == faults) document_.expectations.push_back(std::move(expectation));
   }
 
   SheetFile file_;
@@ -408,7 +408,7 @@ class SheetReader {
   std::vector<Block> blocks_;
   std::map<std::string, const Statement*> claimed_;
   bool holds_cells_before_headers_ = false;
-  bool has_overlap_ = false;
+  std::set<const Statement*> overlapping_;  // these are read for their faults, but fill no cell
 };
 
 }  // namespace

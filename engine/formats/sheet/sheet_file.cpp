@@ -57,13 +57,20 @@ void SheetFile::attempt(int line, std::string_view part, const std::function<voi
   }
 }
 
-void SheetFile::throw_faults() {
+std::optional<Statement> SheetFile::next(StatementReader& reader) {
+  std::optional<Statement> statement = reader.next();
+  if (statement && statement->is_broken) broken.insert(statement->body.data());
+  return statement;
+}
+
+void SheetFile::report_faults() {
   if (may_have_points) faults.insert(faults.end(), ambiguous.begin(), ambiguous.end());
   if (faults.empty()) return;
   const auto own_line = [&](const Diagnostic& fault) { return fault.place.file == source.path ? fault.place.line : 0; };
   std::stable_sort(faults.begin(), faults.end(),
                    [&](const auto& a, const auto& b) { return own_line(a) < own_line(b); });
-  throw FileError(std::move(faults));
+  if (has_failed()) throw FileError(std::move(faults));
+  loading.document.faults.insert(loading.document.faults.end(), faults.begin(), faults.end());
 }
 
 SourcePlace SheetFile::place(int line, std::string_view part) {
@@ -94,8 +101,8 @@ FormulaPtr SheetFile::formula(int line, std::string_view part, std::string_view 
     return formula;
   }
   const std::string_view at = part.substr(std::min(error->offset, part.size()));
-  fail(line_of(at, part, line), at, std::move(error->message));
-  return nullptr;
+  if (!broken.contains(part.data())) fail(line_of(at, part, line), at, std::move(error->message));
+  return parse_or_spoil(text, {origin, conventions.locale().decimal_mark == ',', last_place});
 }
 
 FormulaPtr SheetFile::formula(const Statement& statement, std::string_view part, const Conventions& conventions) {

@@ -18,6 +18,7 @@ struct SheetFile {
   std::vector<Diagnostic> ambiguous;
   SourcePlace last_place;
   const char* last_placed = nullptr;
+  std::set<const char*> broken;  // the formulas of statements whose fault is known
 
   void fail(int line, std::string_view part, std::string message);
   void fail(const Statement& statement, std::string_view part, std::string message);
@@ -25,11 +26,17 @@ struct SheetFile {
   void fail_twice(std::string_view what, int line, std::string_view part, int first_line, std::string_view first_part);
   // Runs the step. A limit, or a fault of a whole file that it names, is put at this place.
   void attempt(int line, std::string_view part, const std::function<void()>& step);
-  void throw_faults();
+  // The next statement, broken ones too if the load recovers.
+  std::optional<Statement> next(StatementReader& reader);
+  StatementReader reader() { return {source, faults, loading.options.recovers}; }
+  // Whether the faults so far will keep the file from loading.
+  bool has_failed() const { return !faults.empty() && !loading.options.recovers; }
+  // Throws them, or hands them to the document if the load recovers.
+  void report_faults();
 
   // Counts on from the place before, as a row of a table may hold thousands of formulas.
   SourcePlace place(int line, std::string_view part);
-  // Null after a fault. `text` is `part`, which begins on `line`, but for a table's escapes.
+  // After a fault, one that gives #ERROR!. `text` is `part`, which begins on `line`, but for a table's escapes.
   FormulaPtr formula(int line, std::string_view part, std::string_view text, Position origin,
                      const Conventions& conventions);
   FormulaPtr formula(const Statement& statement, std::string_view part, const Conventions& conventions);

@@ -15,6 +15,11 @@ using std::string_view;
 using Kind = StatementKind;
 constexpr size_t kNone = string_view::npos;
 
+constexpr std::pair<string_view, Kind> kKeywords[] = {
+    {"sheaf", Kind::version},     {"use", Kind::use},      {"include", Kind::include}, {"table", Kind::table},
+    {"function", Kind::function}, {"name", Kind::name},    {"format", Kind::format},   {"stored", Kind::stored},
+    {"set", Kind::set},           {"expect", Kind::expect}};
+
 struct Malformed {
   string_view at;
   std::string message;
@@ -38,10 +43,6 @@ string_view take_address(string_view& text) {
 }
 
 std::optional<Kind> take_keyword(string_view& line) {
-  static constexpr std::pair<string_view, Kind> kKeywords[] = {
-      {"sheaf", Kind::version},     {"use", Kind::use},      {"include", Kind::include}, {"table", Kind::table},
-      {"function", Kind::function}, {"name", Kind::name},    {"format", Kind::format},   {"stored", Kind::stored},
-      {"set", Kind::set},           {"expect", Kind::expect}};
   string_view rest = line;
   const string_view word = take_while(rest, is_ascii_letter);
   if (!rest.empty() && !is_space(rest[0])) return {};
@@ -89,7 +90,18 @@ class Parser {
     statement_.text = line_;
   }
 
+  // A bracket that is never closed is the statement's fault, but the parts before it are still read.
   void parse() {
+    try {
+      parse_parts();
+    } catch (const Malformed&) {
+      if (!unclosed_) throw;
+    }
+    if (unclosed_) throw Malformed(*unclosed_);
+  }
+
+ private:
+  void parse_parts() {
     if (line_.starts_with('[')) return section();
     if (line_.starts_with('|')) throw Malformed{line_, "a row needs a `table A1` line above it"};
     if (scan_stray_comment(line_) > 0) stray_comment();
@@ -123,7 +135,6 @@ class Parser {
     }
   }
 
- private:
   [[noreturn]] void expected(string_view what) const { throw Malformed{line_, fmt::format("expected {}", what)}; }
 
   // One between /* and */ is one fault, however many lines it has.
@@ -165,8 +176,9 @@ class Parser {
     if (!nesting.is_open()) return;
     nesting = {};  // it may have read on into other statements
     nesting.read(line_);
-    if (!nesting.stray_comment().empty()) throw Malformed{nesting.stray_comment(), std::string(kStrayComment)};
-    throw Malformed{nesting.innermost(), fmt::format("this {} is never closed", nesting.innermost())};
+    unclosed_ = nesting.stray_comment().empty()
+                    ? Malformed{nesting.innermost(), fmt::format("this {} is never closed", nesting.innermost())}
+                    : Malformed{nesting.stray_comment(), std::string(kStrayComment)};
   }
 
   void formula() {
@@ -177,6 +189,7 @@ class Parser {
 
   void section() {
     statement_.kind = Kind::section;
+    statement_.body = trim(line_.substr(1, line_.find(']') - 1));  // in case it is broken
     if (!line_.ends_with(']')) throw Malformed{line_, "a sheet's header must end with `]`"};
     line_ = line_.substr(1, line_.size() - 2);
     rest("the name of a sheet");
@@ -297,12 +310,21 @@ class Parser {
   string_view text_;  // to the end of the file
   string_view line_;  // what is left of the first line, or of all the lines after extend()
   Statement& statement_;
+  std::optional<Malformed> unclosed_;
 };
 
 // Web pages and word processors put these for the plain characters, and they look the same.
 string_view advice(string_view line) {
   if (line.find("\u00a0") != kNone) return "; this line has a no-break space, which is not a plain space";
   return line.find("“") != kNone ? "; this line has curly quotes, which are not plain ones" : "";
+}
+
+// Whether a broken statement still says something that the others rely on, or holds a formula.
+bool has_use(const Statement& broken) {
+  const Kind kind = broken.kind;
+  if (kind == Kind::section) return !broken.body.empty();
+  return !broken.subject.empty() &&
+         (kind == Kind::formula || kind == Kind::function || kind == Kind::name || kind == Kind::expect);
 }
 
 // The start of the line on which `part` begins.
@@ -333,14 +355,13 @@ Diagnostic Source::fault(const Statement& statement, string_view part, std::stri
   return fault(line_of(part, statement.text, statement.line), part, std::move(message));
 }
 
-StatementReader::StatementReader(const Source& source, std::vector<Diagnostic>& faults)
-    : source_(source), faults_(faults), rest_(source.text) {
+StatementReader::StatementReader(const Source& source, std::vector<Diagnostic>& faults, bool keeps_broken)
+    : source_(source), faults_(faults), rest_(source.text), keeps_broken_(keeps_broken) {
   skip_byte_order_marks(rest_);
 }
 
 std::optional<Statement> StatementReader::next() {
   string_view comment;
-  bool after_fault = false;
   for (; !rest_.empty() && faults_.size() < kMaxFaults; ++line_) {
     const string_view text = rest_;
     const string_view line = trim(take_line(rest_));
@@ -349,20 +370,22 @@ std::optional<Statement> StatementReader::next() {
       continue;
     }
     Statement statement{.line = line_, .comment = std::exchange(comment, {})};
-    if (line.empty() || (after_fault && is_blank(text[0]))) continue;
-    after_fault = false;
+    // What may well belong to a malformed statement is no further fault.
+    if (line.empty() || (after_fault_ && string_view(" \t|)}").find(text[0]) != kNone)) continue;
+    after_fault_ = false;
     try {
       Parser(text, statement).parse();
     } catch (const Malformed& malformed) {
       faults_.push_back(source_.fault(statement, malformed.at, malformed.message + std::string(advice(line))));
-      after_fault = true;
+      after_fault_ = statement.is_broken = true;
     }
     if (statement.text.size() > line.size()) {
       rest_ = spanning(statement.text, text).substr(statement.text.size());
       line_ = line_of(rest_, statement.text, line_);
       take_line(rest_);
     }
-    if (after_fault) continue;
+    if (statement.is_broken && !(keeps_broken_ && has_use(statement))) continue;
+    if (statement.is_broken && !statement.body.data()) statement.body = statement.text.substr(statement.text.size());
     ++line_;
     return statement;
   }
@@ -376,6 +399,12 @@ std::vector<Statement> parse_statements(const Source& source) {
   while (auto statement = reader.next()) statements.push_back(std::move(*statement));
   if (!faults.empty()) throw FileError(std::move(faults));
   return statements;
+}
+
+std::vector<string_view> statement_keywords() {
+  std::vector<string_view> words{"override"};
+  for (const auto& keyword : kKeywords) words.push_back(keyword.first);
+  return words;
 }
 
 bool starts_statement(string_view line) {

@@ -45,6 +45,7 @@ struct Statement {
   std::string sheet;       // the one that the subject names, as in Data!A1 or Data!rate, if any
   Range cells;             // what the subject covers, with no sheet, if it is an address
   bool overrides = false;  // whether `override` stands before this input or formula
+  bool is_broken = false;  // it has a fault, and holds the parts that could be read
 };
 
 // A text, and the name that it has in messages. It does not own the text, which is valid UTF-8.
@@ -62,10 +63,11 @@ struct Source {
 // The number of the line on which `part` begins, if `start` begins on `line`.
 int line_of(std::string_view part, std::string_view start, int line);
 
-// Reads one statement at a time. One that is malformed is skipped, and adds to the faults.
+// Reads one statement at a time. One that is malformed adds to the faults. It is skipped, unless the reader
+// `keeps_broken` ones and it is a header, a formula, a definition or an expectation.
 class StatementReader {
  public:
-  StatementReader(const Source& source, std::vector<Diagnostic>& faults);
+  StatementReader(const Source& source, std::vector<Diagnostic>& faults, bool keeps_broken = false);
   std::optional<Statement> next();
 
  private:
@@ -73,10 +75,15 @@ class StatementReader {
   std::vector<Diagnostic>& faults_;
   std::string_view rest_;
   int line_ = 1;
+  bool keeps_broken_;
+  bool after_fault_ = false;
 };
 
 // All the statements. Throws FileError with all the faults.
 std::vector<Statement> parse_statements(const Source& source);
+
+// The words that start statements.
+std::vector<std::string_view> statement_keywords();
 
 // Whether a line opens a statement, rather than a bare formula: "A1 = 5" does, and "A1:B2" and "A1 > 5" do not.
 bool starts_statement(std::string_view line);

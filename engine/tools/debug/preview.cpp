@@ -74,11 +74,6 @@ std::string brief(const Formula& formula, const SyntaxNode& node) {
   return on_one_line(shortened(print_flat(formula, node), kExpressionLength));
 }
 
-std::string place_text(const Formula& formula, uint32_t offset) {
-  const SourcePlace place = formula.place_of(offset);
-  return place.line == 0 || place.file.empty() ? "" : fmt::format("{}:{}:{}", place.file, place.line, place.column);
-}
-
 std::string grouped(int64_t number) {
   std::string text = std::to_string(number);
   for (size_t at = text.size(); at > 3;) text.insert(text.begin() + ptrdiff_t(at -= 3), ',');

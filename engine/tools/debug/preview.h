@@ -26,8 +26,6 @@ class ValuePreview {
 
 // An expression on one short line.
 std::string brief(const Formula& formula, const SyntaxNode& node);
-// "file:line:column", or "" if the formula is from no text file.
-std::string place_text(const Formula& formula, uint32_t offset);
 // 1,234,567
 std::string grouped(int64_t number);
 

@@ -9,6 +9,12 @@ std::optional<Cell> Target::cell() const {
   return Cell{placement.sheet, placement.cell->row, placement.cell->column};
 }
 
+SourcePlace Target::place_of(const Formula& owner, const SyntaxNode& node) const {
+  const size_t index = &node - owner.nodes.data();
+  const Formula& in_file = &owner == formula.get() && written->nodes.size() == owner.nodes.size() ? *written : owner;
+  return in_file.place_of(in_file.nodes[index].span.begin);
+}
+
 Target target_in(const Workbook& workbook, Cell cell) {
   const FormulaPtr written = workbook.formula(cell);
   const Position position{cell.row, cell.column};

@@ -15,6 +15,8 @@ struct Target {
   std::optional<Range> cells;  // what was asked for, if that was a reference or the name of one
 
   std::optional<Cell> cell() const;  // the one that holds the formula, if any
+  // Where the file has a node of any formula. References change in length along a fill, so this may be in `written`.
+  SourcePlace place_of(const Formula& owner, const SyntaxNode& node) const;
 };
 
 // The formula of the cell that `formula` names, or of the spill that covers that cell. Otherwise `formula` itself.

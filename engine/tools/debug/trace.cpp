@@ -2,11 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "engine/builtin/registry.h"
+#include <map>
+
+#include "engine/grid/reach.h"
 #include "engine/tools/debug/preview.h"
 #include "engine/tools/test/test.h"
 #include "engine/value/error.h"
-#include "engine/value/unicode.h"
 
 namespace sheaf {
 namespace {
@@ -41,11 +42,14 @@ struct Frame {
 
 class Tracer final : public Observer {
  public:
-  Tracer(const Workbook& workbook, const TraceOptions& options)
-      : workbook_(workbook),
+  Tracer(const Workbook& workbook, const Target& target, const TraceOptions& options)
+      : scope_(workbook.scope()),
         options_(options),
         deepest_(std::min(options.depth.value_or(kDeepest), kDeepest)),
-        frames_{{.is_recording = options.function == nullptr}} {}
+        frames_{{.is_recording = options.function == nullptr}} {
+    for_each_reached(workbook, {{workbook.scope(), *target.formula, target.placement.sheet}},
+                     [&](const BoundFormula& bound) { bound_.emplace(&bound.formula(), bound); });
+  }
 
   void enter(const Formula& formula, const SyntaxNode& node) override {
     const Frame& parent = frames_.back();
@@ -60,7 +64,7 @@ class Tracer final : public Observer {
     const bool starts = !frames_.back().is_recording && function && function == options_.function && !outer_frames_;
     if (starts) outer_frames_ = frames_.size();
     if (!starts && !frames_.back().is_recording) return open(std::nullopt, 0);
-    if (!starts && is_written_call(frames_.back(), function)) {
+    if (!starts && is_written_call(frames_.back())) {
       frames_.push_back({.depth = frames_.back().depth, .is_recording = true});
     } else {
       open_call(starts ? frames_.front() : frames_.back(), function);
@@ -89,27 +93,33 @@ class Tracer final : public Observer {
     steps_[std::exchange(just_closed_, kNoStep)].name = name;
   }
 
-  std::string text(Workbook& workbook) const {
-    std::string text;
+  Trace result(Workbook& workbook, const Target& target) const {
+    Trace trace;
+    std::vector<std::vector<TraceStep>*> levels{&trace.steps};
     for (const Step& step : steps_) {
-      const std::string indent(2 * size_t(step.depth), ' ');
-      if (const int64_t count = step.calls_left_out) {
-        text += fmt::format("{}… {} more call{}\n", indent, grouped(count), count == 1 ? "" : "s");
+      levels.resize(std::min(levels.size(), size_t(step.depth) + 1));
+      TraceStep& added = levels.back()->emplace_back(TraceStep{.name = step.name,
+                                                               .call = step.call,
+                                                               .calls_left_out = step.calls_left_out,
+                                                               .value = step.value.text(workbook),
+                                                               .holds_error = step.value.holds_error()});
+      if (step.node) {
+        added.expression = brief(*step.formula, *step.node);
+        added.place = target.place_of(*step.formula, *step.node);
       }
-      text += indent + (step.name.empty() ? "" : step.name + " = ");
-      if (step.node) text += brief(*step.formula, *step.node) + " → ";
-      if (step.call > 0)
-        text += fmt::format("{} call {} → ", step.function ? step.function->name : "LAMBDA", step.call);
-      text += step.value.text(workbook) + '\n';
+      if (step.call > 0) added.expression = step.function ? step.function->name : "LAMBDA";
+      levels.push_back(&added.steps);
     }
-    if (options_.function && steps_.empty()) return fmt::format("{} is never called\n", options_.function->name);
-    if (is_cut_ && deepest_ != options_.depth) {
-      text += fmt::format("(steps below depth {} are left out; see --depth and --function)\n", deepest_);
-    }
-    return text;
+    if (is_cut_ && deepest_ != options_.depth) trace.cut_below = deepest_;
+    return trace;
   }
 
  private:
+  // A formula that the target does not lead to by name is bound without parameters.
+  const BoundFormula& bound_of(const Formula& formula) const {
+    return bound_.try_emplace(&formula, scope_, formula, 0).first->second;
+  }
+
   // A literal shows its own value, a variable's is shown where it is bound, and a LAMBDA's steps when it is called.
   bool is_worth_a_line(const Formula& formula, const SyntaxNode& node) const {
     const auto is_constant = [&](const auto& self, const SyntaxNode& part) -> bool {
@@ -122,23 +132,16 @@ class Tracer final : public Observer {
       }
       return true;
     };
-    const std::string_view name = formula.text(node.name);
-    if (node.kind == SyntaxKind::name) return is_range_name(name);
-    return node.kind == SyntaxKind::call ? !equal_ignoring_case(name, "LAMBDA") : !is_constant(is_constant, node);
-  }
-
-  bool is_range_name(std::string_view name) const {
-    return std::any_of(range_names_.begin(), range_names_.end(),
-                       [&](const NamedRange* range) { return equal_ignoring_case(range->name, name); });
+    const BoundFormula& bound = bound_of(formula);
+    if (node.kind == SyntaxKind::name) return bound.meaning(node).range != nullptr;
+    return !bound.is_lambda(node) && !is_constant(is_constant, node);
   }
 
   // Whether the frame's own line is this call, as F(1) is and MAP(xs, F) is not.
-  bool is_written_call(const Frame& frame, const NamedFunction* function) const {
+  bool is_written_call(const Frame& frame) const {
     if (frame.step == kNoStep) return false;
     const Step& step = steps_[frame.step];
-    if (step.node->kind != SyntaxKind::call) return true;
-    const std::string_view name = step.formula->text(step.node->name);
-    return !workbook_.builtins().find(name) || (function && equal_ignoring_case(name, function->name));
+    return !bound_of(*step.formula).meaning(*step.node).builtin;
   }
 
   void open_call(Frame& loop, const NamedFunction* function) {
@@ -191,8 +194,8 @@ class Tracer final : public Observer {
     }
   }
 
-  const Workbook& workbook_;
-  const std::vector<const NamedRange*> range_names_ = workbook_.names();
+  const Scope& scope_;
+  mutable std::map<const Formula*, BoundFormula> bound_;
   const TraceOptions& options_;
   int deepest_;
   bool is_cut_ = false;
@@ -202,15 +205,37 @@ class Tracer final : public Observer {
   std::optional<size_t> outer_frames_;  // how many frames lie outside the call of the function that was asked for
 };
 
+void add_lines(const std::vector<TraceStep>& steps, size_t depth, std::string& text) {
+  const std::string indent(2 * depth, ' ');
+  for (const TraceStep& step : steps) {
+    if (const int64_t count = step.calls_left_out)
+      text += fmt::format("{}… {} more call{}\n", indent, grouped(count), count == 1 ? "" : "s");
+    text += indent + (step.name.empty() ? "" : step.name + " = ") + step.expression;
+    if (step.call > 0) text += fmt::format(" call {}", step.call);
+    text.append(step.expression.empty() ? "" : " → ").append(step.value) += '\n';
+    add_lines(step.steps, depth + 1, text);
+  }
+}
+
 }  // namespace
 
-std::string trace(Workbook& workbook, const Target& target, const TraceOptions& options) {
-  Tracer tracer(workbook, options);
+Trace trace(Workbook& workbook, const Target& target, const TraceOptions& options) {
+  Tracer tracer(workbook, target, options);
   const Value result = observe(workbook, target, tracer);
-  std::string text = tracer.text(workbook);
-  if (const auto cell = target.cell(); cell && !options.function)
-    text.insert(0, workbook.address(Range::of(*cell)) + " = ");
-  return result.is_error() ? text + explain_error(workbook, result, target.cell().value_or(Cell{})) + '\n' : text;
+  Trace trace = tracer.result(workbook, target);
+  if (const auto cell = target.cell()) trace.cell = workbook.address(Range::of(*cell));
+  if (options.function) trace.function = options.function->name;
+  if (result.is_error()) trace.error = explain_error(workbook, result, target.cell().value_or(Cell{}));
+  return trace;
+}
+
+std::string report(const Trace& trace) {
+  std::string text = trace.cell.empty() || !trace.function.empty() ? "" : trace.cell + " = ";
+  add_lines(trace.steps, 0, text);
+  if (!trace.function.empty() && trace.steps.empty()) text += trace.function + " is never called\n";
+  if (trace.cut_below)
+    text += fmt::format("(steps below depth {} are left out; see --depth and --function)\n", *trace.cut_below);
+  return trace.error.empty() ? text : text + trace.error + '\n';
 }
 
 }  // namespace sheaf

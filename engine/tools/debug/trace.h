@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "engine/tools/debug/target.h"
 
@@ -15,7 +16,29 @@ struct TraceOptions {
   const NamedFunction* function = nullptr;  // show only its calls
 };
 
-// As lines.
-std::string trace(Workbook& workbook, const Target& target, const TraceOptions& options = {});
+// An expression, one call that a loop makes, or an argument, which has only a name and a value.
+struct TraceStep {
+  std::string name;            // that the value is bound to, if any
+  std::string expression;      // on one short line; for a loop's call, the function's name or LAMBDA
+  SourcePlace place;           // of the expression, if it is from a text file
+  int64_t call = 0;            // which one it is of a loop's calls, from 1, or else 0
+  int64_t calls_left_out = 0;  // right before it
+  std::string value;           // as a formula would spell it, shortened
+  bool holds_error = false;
+  std::vector<TraceStep> steps;
+};
+
+struct Trace {
+  std::string cell;              // the address of the formula's cell, if it has one
+  std::string function;          // TraceOptions::function
+  std::vector<TraceStep> steps;  // the whole formula, or else the calls of that function
+  std::optional<int> cut_below;  // the depth below which steps were dropped for want of room
+  std::string error;             // the result with its cause, if it is an error
+};
+
+Trace trace(Workbook& workbook, const Target& target, const TraceOptions& options = {});
+
+// As indented lines.
+std::string report(const Trace& trace);
 
 }  // namespace sheaf

@@ -144,38 +144,38 @@ class ErrorWatcher final : public Observer {
   Value result_;
 };
 
+using Kind = Reason::Kind;
+
 class Explainer {
  public:
   Explainer(Workbook& workbook, Target target) : workbook_(workbook), target_(std::move(target)) {}
 
-  std::string explain() {
+  Reason explain() {
     if (target_.cells) {
       explain_cells(*target_.cells);
     } else {
       explain_formula();
     }
-    return std::move(text_);
+    return std::move(root_);
   }
 
  private:
   std::string address(Cell cell) const { return workbook_.address(Range::of(cell)); }
   std::string shown(const Value& value) { return ValuePreview(value).text(workbook_); }
-  void line(std::string_view text) { text_.append(text) += '\n'; }
+  SourcePlace place_of(Site expression) const { return target_.place_of(*expression.formula, *expression.node); }
+  void remark(std::string sentence) { root_.reasons.push_back({Kind::remark, std::move(sentence)}); }
 
-  // The place is that of the same node in what the file says, as references change in length along a fill.
-  std::string place_of(Site expression) const {
-    const auto [formula, node] = expression;
-    if (formula != target_.formula.get()) return place_text(*formula, node->span.begin);
-    return place_text(*target_.written, target_.written->nodes[node - formula->nodes.data()].span.begin);
-  }
-  std::string at(Site expression) const {
-    const std::string place = place_of(expression);
-    return place.empty() ? "" : "  at " + place;
+  void show_result(const Range& cells, std::string value) {
+    root_ = {.kind = Kind::result, .subject = workbook_.address(cells), .value = std::move(value), .cells = cells};
   }
 
-  void show_formula() {
+  Reason& show_formula() {
     const Formula& formula = *target_.formula;
-    line(address(*target_.cell()) + " = " + brief(formula, formula.root()) + at({&formula, &formula.root()}));
+    return root_.reasons.emplace_back(Reason{.kind = Kind::formula,
+                                             .subject = address(*target_.cell()),
+                                             .formula = brief(formula, formula.root()),
+                                             .place = place_of({&formula, &formula.root()}),
+                                             .cells = Range::of(*target_.cell())});
   }
 
   // The first cell that holds an error, or else one that began in `origin` if that is given.
@@ -199,18 +199,18 @@ class Explainer {
   void explain_cells(const Range& cells) {
     if (const std::optional<Cell> failed = find_error(cells)) {
       const Value error = workbook_.value(*failed);
-      line(fmt::format("{} is {}", address(*failed), explain_error(workbook_, error, *failed)));
+      show_result(Range::of(*failed), explain_error(workbook_, error, *failed));
       return follow(*failed);
     }
-    line(fmt::format("{} is {}", workbook_.address(cells), shown(cells)));
+    show_result(cells, shown(cells));
     if (const std::optional<Cell> cell = target_.cell()) {
-      if (*cell != cells.corner()) line("It is spilled from " + address(*cell));
+      if (*cell != cells.corner()) remark("It is spilled from " + address(*cell));
       show_formula();
-      list("Precedents", workbook_.precedents(*cell));
+      list(Kind::precedents, workbook_.precedents(*cell));
     } else if (cells.is_cell()) {
-      line(workbook_.value(cells.corner()).is_blank() ? "It is empty" : "It is an input");
+      remark(workbook_.value(cells.corner()).is_blank() ? "It is empty" : "It is an input");
     }
-    list("Dependents", workbook_.dependents(cells));
+    list(Kind::dependents, workbook_.dependents(cells));
   }
 
   void explain_formula() {
@@ -219,27 +219,26 @@ class Explainer {
     const std::string name = brief(*target_.formula, target_.formula->root());
     const auto error = first_error(result);
     if (!error) {
-      line(fmt::format("{} is {}", name, shown(result)));
-      return list("Precedents", ranges_read(workbook_, *target_.formula, target_.placement.sheet));
+      root_ = {.kind = Kind::result, .subject = name, .value = shown(result)};
+      return list(Kind::precedents, ranges_read(workbook_, *target_.formula, target_.placement.sheet));
     }
     const auto [row, column] = error->second;
     const std::string where = result.is_array() ? fmt::format(", at row {}, column {},", row + 1, column + 1) : "";
-    line(fmt::format("{}{} is {}", name, where, explain_error(workbook_, error->first)));
-    if (const std::optional<Cell> next = show_path(watcher, error->first, error->second)) follow(*next);
+    root_ = {.kind = Kind::result, .subject = name + where, .value = explain_error(workbook_, error->first)};
+    if (const std::optional<Cell> next = show_path(watcher, error->first, error->second, root_.reasons)) follow(*next);
   }
 
-  void list(std::string_view title, const std::vector<Range>& ranges) {
-    line(fmt::format("\n{}:{}", title, ranges.empty() ? " none" : ""));
+  void list(Kind kind, const std::vector<Range>& ranges) {
+    std::vector<Reason>& listed = root_.reasons.emplace_back(Reason{kind}).reasons;
     for (size_t i = 0; i < std::min(ranges.size(), kMostListed); ++i) {
       const Range& range = ranges[i];
-      std::string formula;
-      if (range.is_cell() && workbook_.formula(range.corner())) {
-        const FormulaPtr own = target_in(workbook_, range.corner()).formula;
-        formula = " = " + brief(*own, own->root());
-      }
-      line(fmt::format("  {}{} → {}", workbook_.address(range), formula, shown(range)));
+      listed.push_back(
+          {.kind = Kind::cells, .subject = workbook_.address(range), .value = shown(range), .cells = range});
+      if (!range.is_cell() || !workbook_.formula(range.corner())) continue;
+      const FormulaPtr own = target_in(workbook_, range.corner()).formula;
+      listed.back().formula = brief(*own, own->root());
     }
-    if (ranges.size() > kMostListed) line("  … and more");
+    if (ranges.size() > kMostListed) listed.push_back({Kind::remark, "… and more"});
   }
 
   // From a cell that holds an error to the one where it began.
@@ -248,27 +247,28 @@ class Explainer {
     for (std::optional<Cell> cell = start; cell;) {
       const Value error = workbook_.value(*cell);
       if (!error.is_error()) return;
-      if (!seen.insert(*cell).second) return line(address(*cell) + " is reached again: the cells form a circle");
+      if (!seen.insert(*cell).second) return remark(address(*cell) + " is reached again: the cells form a circle");
       const Cell origin = error.error().origin;
       if (seen.size() == kMostCells && origin != *cell && origin.sheet != kNoSheet) {
-        line("… through more cells");
+        remark("… through more cells");
         cell = origin;
         continue;
       }
       const Cell holder =
           workbook_.formula(*cell) ? *cell : workbook_.spill_at(*cell).value_or(Range::of(*cell)).corner();
-      if (!workbook_.formula(holder)) return line(fmt::format("{} is the input {}", address(*cell), shown(error)));
-      if (seen.size() > 2 * kMostCells) return line("… and so on, around a circle of cells");
+      if (!workbook_.formula(holder)) return remark(fmt::format("{} is the input {}", address(*cell), shown(error)));
+      if (seen.size() > 2 * kMostCells) return remark("… and so on, around a circle of cells");
       target_ = target_in(workbook_, holder);
-      show_formula();
+      Reason& formula = show_formula();
       ErrorWatcher watcher;
       observe(workbook_, target_, watcher);
-      cell = show_path(watcher, error, {cell->row - holder.row, cell->column - holder.column});
+      cell = show_path(watcher, error, {cell->row - holder.row, cell->column - holder.column}, formula.reasons);
     }
   }
 
   // Shows the calls that lead to the error of that element, and gives the cell that it was read from, if it was.
-  std::optional<Cell> show_path(const ErrorWatcher& watcher, const Value& error, Position element) {
+  std::optional<Cell> show_path(const ErrorWatcher& watcher, const Value& error, Position element,
+                                std::vector<Reason>& path) {
     Value seen = watcher.result();
     if (seen.is_array() && element.row < seen.array().rows() && element.column < seen.array().columns()) {
       seen = seen.array().at(element.row, element.column);
@@ -276,12 +276,12 @@ class Explainer {
     const Cell origin = (seen.is_error() ? seen : error).error().origin;
     const Birth* birth = seen.is_error() ? watcher.birth_of(seen) : nullptr;
     const bool was_read = origin.sheet != kNoSheet && (birth || origin != target_.cell());
-    if (birth) show_calls(*birth);
+    if (birth) show_calls(*birth, path);
     if (was_read) return find_source(birth, origin);
     if (birth) {
-      show_birth(*birth, seen);
+      path.push_back(origin_of(*birth, seen));
     } else {
-      line("  its result gives " + explain_error(workbook_, error, origin));
+      path.push_back({Kind::remark, "its result gives " + explain_error(workbook_, error, origin)});
     }
     return std::nullopt;
   }
@@ -299,43 +299,92 @@ class Explainer {
     return origin;
   }
 
-  void show_calls(const Birth& birth) {
+  void show_calls(const Birth& birth, std::vector<Reason>& path) {
     for (size_t i = 0; i < birth.calls.size(); ++i) {
       if (i == kCallsAtEachEnd && birth.calls_left_out > 0)
-        line(fmt::format("  … {} more calls", grouped(int64_t(birth.calls_left_out))));
+        path.push_back({Kind::remark, fmt::format("… {} more calls", grouped(int64_t(birth.calls_left_out)))});
       const Call& call = *birth.calls[i];
-      std::string arguments;
-      for (const auto& [name, value] : call.arguments) {
-        arguments += fmt::format("{}{} = {}", arguments.empty() ? "" : ", ", name, value.text(workbook_));
-      }
-      line(fmt::format("  calls {}({}){}", call.function ? call.function->name : "LAMBDA", arguments, at(call.site)));
+      path.push_back({.kind = Kind::call,
+                      .subject = call.function ? call.function->name : "LAMBDA",
+                      .place = place_of(call.site)});
+      for (const auto& [name, value] : call.arguments)
+        path.back().reasons.push_back({.kind = Kind::operand, .subject = name, .value = value.text(workbook_)});
     }
   }
 
-  void show_birth(const Birth& birth, const Value& error) {
+  Reason origin_of(const Birth& birth, const Value& error) {
     const auto [formula, node] = birth.expression;
     const std::string_view source = formula->source;
     const size_t start = source.substr(0, node->span.begin).rfind('\n') + 1;
-    const int column = 1 + int(text_length(source.substr(start, node->span.begin - start)));
-    const std::string place = place_of(birth.expression);
-    line('\n' + render({{"", 0, column},
-                        fmt::format("{}{}{} gives {}", place, place.empty() ? "" : ": ", brief(*formula, *node),
-                                    error_code(error.error().kind)),
-                        std::string(source.substr(start, source.find('\n', start) - start))}));
-    for (const auto& [expression, value] : birth.operands) {
-      const std::string written = brief(*expression.formula, *expression.node);
-      const std::string got = value.text(workbook_);
-      line(written == got || written.empty() ? "  " + got : fmt::format("  {} → {}", written, got));
-    }
+    Reason origin{.kind = Kind::origin,
+                  .subject = brief(*formula, *node),
+                  .formula = std::string(source.substr(start, source.find('\n', start) - start)),
+                  .value = std::string(error_code(error.error().kind)),
+                  .place = place_of(birth.expression),
+                  .column = 1 + int(text_length(source.substr(start, node->span.begin - start)))};
+    for (const auto& [expression, value] : birth.operands)
+      origin.reasons.push_back({.kind = Kind::operand,
+                                .subject = brief(*expression.formula, *expression.node),
+                                .value = value.text(workbook_)});
+    return origin;
   }
 
   Workbook& workbook_;
   Target target_;
-  std::string text_;
+  Reason root_;
 };
+
+// A reason's own lines, without the last line end.
+std::string text_of(const Reason& reason, bool is_nested) {
+  const auto& [file, line, column] = reason.place;
+  const std::string place = line == 0 || file.empty() ? "" : fmt::format("{}:{}:{}", file, line, column);
+  const std::string at = place.empty() ? "" : "  at " + place;
+  switch (reason.kind) {
+    case Kind::result:
+      return fmt::format("{} is {}", reason.subject, reason.value);
+    case Kind::formula:
+      return fmt::format("{} = {}{}", reason.subject, reason.formula, at);
+    case Kind::call: {
+      std::string arguments;
+      for (const Reason& argument : reason.reasons)
+        arguments += fmt::format("{}{} = {}", arguments.empty() ? "" : ", ", argument.subject, argument.value);
+      return fmt::format("  calls {}({}){}", reason.subject, arguments, at);
+    }
+    case Kind::origin:
+      return '\n' +
+             render({{"", 0, reason.column},
+                     fmt::format("{}{}{} gives {}", place, place.empty() ? "" : ": ", reason.subject, reason.value),
+                     reason.formula});
+    case Kind::operand:
+      return reason.subject == reason.value || reason.subject.empty()
+                 ? "  " + reason.value
+                 : fmt::format("  {} → {}", reason.subject, reason.value);
+    case Kind::precedents:
+    case Kind::dependents:
+      return fmt::format("\n{}:{}", reason.kind == Kind::precedents ? "Precedents" : "Dependents",
+                         reason.reasons.empty() ? " none" : "");
+    case Kind::cells:
+      return fmt::format("  {}{}{} → {}", reason.subject, reason.formula.empty() ? "" : " = ", reason.formula,
+                         reason.value);
+    default:
+      return (is_nested ? "  " : "") + reason.subject;
+  }
+}
+
+void add_lines(const Reason& reason, int depth, std::string& text) {
+  text.append(text_of(reason, depth > 1)) += '\n';
+  if (reason.kind == Kind::call) return;
+  for (const Reason& inner : reason.reasons) add_lines(inner, depth + 1, text);
+}
 
 }  // namespace
 
-std::string why(Workbook& workbook, const Target& target) { return Explainer(workbook, target).explain(); }
+Reason why(Workbook& workbook, const Target& target) { return Explainer(workbook, target).explain(); }
+
+std::string report(const Reason& reason) {
+  std::string text;
+  add_lines(reason, 0, text);
+  return text;
+}
 
 }  // namespace sheaf

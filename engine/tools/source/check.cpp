@@ -2,27 +2,25 @@
 
 #include <fmt/core.h>
 
-#include "engine/builtin/builtin.h"
+#include <unordered_map>
+
 #include "engine/builtin/registry.h"
 #include "engine/edit/file_text.h"
 #include "engine/formats/input.h"
 #include "engine/formats/scan.h"
-#include "engine/tools/debug/preview.h"
-#include "engine/tools/source/excel_functions.h"
-#include "engine/tools/source/shapes.h"
-#include "engine/value/locale/conventions.h"
+#include "engine/formats/spelling.h"
+#include "engine/tools/source/formula_check.h"
+#include "engine/tools/source/input_check.h"
+#include "engine/tools/source/lines.h"
+#include "engine/tools/source/outline.h"
 #include "engine/value/unicode.h"
 
 namespace sheaf {
 namespace {
 
+using Kind = StatementKind;
 using std::string_view;
-constexpr size_t kNone = string_view::npos;
 constexpr size_t kMostFindings = 1'000;
-
-std::string counted(size_t count, string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 bool is_r1c1(string_view name) {
   for (const char letter : {'r', 'c'}) {
@@ -35,318 +33,269 @@ bool is_r1c1(string_view name) {
 // Why Sheets would not take the name for a function, a parameter or a range. Empty if it would.
 string_view refusal(string_view name, size_t longest, bool allows_dots = false) {
   if (parse_address(name) || is_r1c1(name)) return "it looks like a cell's address";
-  if (!allows_dots && name.find('.') != kNone) return "it may hold only letters, digits and _";
+  if (!allows_dots && name.find('.') != string_view::npos) return "it may hold only letters, digits and _";
   return text_length(name) > longest ? "it is too long" : "";
 }
 
-class Checker {
+// The cells of each formula, in the order of the sheets. A fill may be cut into many runs.
+std::vector<FormulaRun> fills_of(const Workbook& workbook) {
+  std::vector<FormulaRun> fills;
+  for (int sheet = 0; sheet < workbook.sheet_count(); ++sheet) {
+    std::unordered_map<const Formula*, size_t> index_of;
+    for (const FormulaRun& run : workbook.formula_runs(sheet)) {
+      const auto [entry, is_new] = index_of.try_emplace(run.formula.get(), fills.size());
+      if (is_new) fills.push_back(run);
+      fills[entry->second].cells = fills[entry->second].cells.joined(run.cells);
+    }
+  }
+  return fills;
+}
+
+// A workbook without lines, in which each finding names its cell or its definition.
+std::vector<Finding> check_workbook(const Workbook& workbook, const std::string& path) {
+  std::vector<Finding> findings;
+  std::set<std::string> seen;
+  std::string context;
+  const FormulaReport report = [&](const Rule& rule, Span /*span*/, const std::string& message) {
+    std::string text = context + ": " + message;
+    if (findings.size() < kMostFindings && seen.insert(text).second)
+      findings.push_back({{{path}, std::move(text)}, 0, 0, rule.severity, rule.code});
+  };
+  ShapeChecker shapes(workbook, [&](const Formula& /*formula*/, const SyntaxNode& node, const std::string& message) {
+    report(rules::kCutArray, node.span, message);
+  });
+  const auto check_one = [&](std::string name, const BoundFormula& bound) {
+    context = std::move(name);
+    if (!bound.formula().fault.empty()) report(rules::kDoesNotParse, {}, bound.formula().fault);
+    if (findings.size() < kMostFindings) check_formula(workbook, bound, report);
+  };
+  for (const auto& [cells, formula] : fills_of(workbook)) {
+    const BoundFormula bound(workbook.scope(), *formula, cells.sheet);
+    check_one(workbook.address(cells), bound);
+    shapes.check(bound, cells, false);
+  }
+  for (const NamedRange* range : workbook.names()) check_one(range->name, {workbook.scope(), *range});
+  for (const NamedFunction* function : workbook.functions()) {
+    if (!function->library.empty()) continue;
+    check_one(function->name, {workbook.scope(), *function});
+    shapes.check_if_uncalled(*function);
+  }
+  return findings;
+}
+
+// A .sheet file, statement by statement.
+class FileChecker {
  public:
-  Checker(const Document& document, const Source& source)
+  FileChecker(const Document& document, const Source& source)
       : document_(document),
         workbook_(document.workbook),
         source_(source),
-        shapes_(workbook_, [this](auto&&... finding) { report(finding...); }) {
-    for (string_view rest = source.text; !rest.empty();) lines_.push_back(scan::take_line(rest));
+        lines_(source.text),
+        shapes_(workbook_, [this](const Formula& formula, const SyntaxNode& node, std::string message) {
+          report_shape(formula, node.span, std::move(message));
+        }) {
+    if (const auto locale = stated_locale(source)) spelling_.emplace().set_locale(locale->name);
+    for (const auto& [cells, formula] : fills_of(workbook_)) fills_[{cells.sheet, formula.get()}] = cells;
   }
 
-  std::vector<Diagnostic> run() {
-    check_cells();
-    for (const Expectation& expectation : document_.expectations) check_expectation(expectation);
-    for (const NamedRange* range : workbook_.names()) {
-      context_ = range->name;
-      check_formula(BoundFormula(workbook_.scope(), *range));
-    }
-    for (const NamedFunction* function : workbook_.functions()) {
-      if (!function->library.empty()) continue;
-      context_ = function->name;
-      const BoundFormula bound(workbook_.scope(), *function);
-      check_formula(bound);
-      shapes_.check_if_uncalled(*function);
-    }
-    check_statements();
+  // A function is checked as its callers use it, and an input as formulas read it, so the formulas come first.
+  std::vector<Finding> run() {
+    for_each_statement(workbook_, source_, [&](const PlacedStatement& statement) { survey(statement); });
+    for_each_statement(workbook_, source_, [&](const PlacedStatement& statement) { check_formulas(statement); });
+    for (const NamedFunction* function : own_functions_) shapes_.check_if_uncalled(*function);
+    for_each_statement(workbook_, source_, [&](const PlacedStatement& statement) { check_rest(statement); });
+    for (const OverriddenField& overridden : document_.overridden) check_override(overridden);
 
-    std::vector<Diagnostic> findings;
+    std::vector<Finding> findings;
     findings.reserve(findings_.size());
-    for (const auto& [line, column, message] : findings_) {
-      findings.push_back({{source_.path, line, column}, message, line > 0 ? std::string(lines_[line - 1]) : ""});
-    }
+    for (auto& [key, finding] : findings_) findings.push_back(std::move(finding));
     return findings;
   }
 
  private:
-  // Asked before a place is found, which takes as long as its line is.
   bool is_full() const { return findings_.size() >= kMostFindings; }
 
-  void add(const SourcePlace& place, std::string message) {
-    if (!is_full()) findings_.emplace(place.line, place.column, std::move(message));
+  void report(const Rule& rule, string_view part, std::string message) {
+    if (is_full() || silenced_.contains({lines_.line_of(part.data()), rule.code})) return;
+    const LineAndColumn begin = lines_.position_of(part.data());
+    const LineAndColumn end = lines_.position_of(part.data() + part.size());
+    const std::pair key(part.data(), message);
+    findings_.try_emplace(
+        key,
+        Finding{{{source_.path, begin.line, begin.column}, std::move(message), std::string(lines_.line(begin.line))},
+                end.line,
+                end.column,
+                rule.severity,
+                rule.code});
   }
 
-  bool is_own(const Formula& formula) const { return source_.text.empty() || formula.place.file == source_.path; }
-
-  void report(const Formula& formula, const SyntaxNode& node, const std::string& message) {
-    if (source_.text.empty()) return add({}, context_ + ": " + message);
-    if (is_own(formula) && !is_full()) add(formula.place_of(node.span.begin), message);
-  }
-  void report(const Statement& statement, string_view part, std::string message) {
-    if (!is_full()) add(source_.place(statement, part), std::move(message));
+  void report_shape(const Formula& formula, Span span, std::string message) {
+    if (parsed_ && &formula == &parsed_->formula())
+      return report(rules::kCutArray, parsed_->in_file(span), std::move(message));
+    if (const auto body = bodies_.find(&formula); body != bodies_.end())
+      report(rules::kCutArray, body->second.substr(span.begin, span.end - span.begin), std::move(message));
   }
 
-  void check_cells() {
-    for (int sheet = 0; sheet < workbook_.sheet_count(); ++sheet) {
-      std::map<const Formula*, size_t> index_of;  // a fill may be cut into many runs
-      std::vector<FormulaRun> fills;
-      for (const FormulaRun& run : workbook_.formula_runs(sheet)) {
-        const auto [entry, is_new] = index_of.try_emplace(run.formula.get(), fills.size());
-        if (is_new) fills.push_back(run);
-        fills[entry->second].cells = fills[entry->second].cells.joined(run.cells);
+  // Notes the file's own functions, and the comments that silence findings.
+  void survey(const PlacedStatement& statement) {
+    if (const NamedFunction* function =
+            statement.kind == Kind::function ? workbook_.find_function(statement.subject) : nullptr;
+        function && function->body->source == statement.body &&
+        bodies_.try_emplace(function->body.get(), statement.body).second) {
+      own_functions_.push_back(function);
+    }
+    const string_view whole =
+        statement.comment.empty() ? statement.text : scan::spanning(statement.comment, statement.text);
+    if (whole.find(kSilencer) == string_view::npos) return;
+    const int last_line = lines_.line_of(whole.data() + whole.size());
+    std::vector<string_view> codes;
+    for (int line = lines_.line_of(whole.data()); line <= last_line; ++line) {
+      if (const string_view text = scan::trim(lines_.line(line)); text.starts_with('#')) {
+        read_codes(text, codes);
+        continue;
       }
-      for (const auto& [cells, formula] : fills) {
-        if (source_.text.empty()) context_ = workbook_.address(cells);
-        const BoundFormula bound(workbook_.scope(), *formula, sheet);
-        check_formula(bound);
-        shapes_.check(bound, cells, false);
-      }
-    }
-  }
-
-  void check_expectation(const Expectation& expectation) {
-    const FormulaPtr& expected = expectation.expected;
-    const auto is_error = [](const Value& value) { return value.is_error(); };
-    if (expected && std::any_of(expected->literals.begin(), expected->literals.end(), is_error)) return;  // on purpose
-    for (const FormulaPtr& formula : {expectation.actual, expected}) {
-      if (!formula) continue;
-      const BoundFormula bound(workbook_.scope(), *formula, expectation.sheet);
-      check_formula(bound);
-      shapes_.check(bound, std::nullopt, !expected);
-    }
-  }
-
-  void check_formula(const BoundFormula& bound) {
-    const Formula& formula = bound.formula();
-    if (!formula.fault.empty()) return report(formula, formula.root(), formula.fault);
-    for (const SyntaxNode& node : formula.nodes) {
-      if (node.kind == SyntaxKind::name) callbacks_.insert(bound.meaning(node).function);
-      if (is_full() || !is_own(formula)) continue;
-      if (has_sheet(node) && !bound.sheet_of(node)) {
-        report(formula, node, fmt::format("there is no sheet {}", formula.text(node.sheet)));
-      } else if (node.name.end > 0 && !bound.meaning(node).is_known()) {
-        report(formula, node, unknown(bound, node));
-      } else if (node.kind == SyntaxKind::call || node.kind == SyntaxKind::apply) {
-        check_call(bound, node);
-      }
-    }
-    for (const Binding& binding : bound.bindings()) {
-      if (!binding.value || binding.is_used) continue;
-      report(formula, *binding.declaration,
-             fmt::format("{} is never used, so nothing that it computes or checks has any effect", binding.name));
-    }
-  }
-
-  std::string unknown(const BoundFormula& bound, const SyntaxNode& node) const {
-    const string_view name = bound.formula().text(node.name);
-    const bool is_call = node.kind == SyntaxKind::call;
-    if (const Builtin* builtin = workbook_.builtins().find(name); builtin && node.kind == SyntaxKind::name) {
-      return fmt::format("{} is a built-in function: call it as {}", name, builtin->usage);
-    }
-    if (const string_view spelling = is_call ? sheets_spelling(name) : ""; !spelling.empty()) {
-      return fmt::format("{} is Excel's; in Sheets, write {}", to_upper(name), spelling);
-    }
-    const auto& hint = workbook_.options().hint_for_unknown_name;
-    std::string advice = hint ? hint(name) : "";
-    if (advice.empty()) advice = suggestion(bound, name, is_call);
-    const char* what = is_call ? "function" : node.kind == SyntaxKind::column ? "table" : "name";
-    return fmt::format("unknown {} {}{}{}", what, name, advice.empty() ? "" : "; ", advice);
-  }
-
-  std::string suggestion(const BoundFormula& bound, string_view name, bool is_call) const {
-    std::vector<string_view> names;
-    for (const Binding& binding : bound.bindings()) {
-      if (equal_ignoring_case(binding.name, name)) return "its LET or LAMBDA binds it only for what follows, inside";
-      names.push_back(binding.name);
-    }
-    for (const NamedRange* range : workbook_.names()) names.emplace_back(range->name);
-    for (const NamedFunction* function : workbook_.functions()) names.emplace_back(function->name);
-    for (const auto& entry : workbook_.builtins().entries()) {
-      if (is_call) names.push_back(entry.name);
-    }
-    const std::string closest = closest_name(name, names);
-    return closest.empty() ? "" : fmt::format("did you mean {}?", closest);
-  }
-
-  // How many parameters the function has that an expression stands for, if that is known.
-  static std::optional<size_t> parameter_count(const BoundFormula& bound, const SyntaxNode& written) {
-    const SyntaxNode& node = without_parentheses(bound.formula(), written);
-    if (bound.is_lambda(node) && node.child_count > 0) return node.child_count - 1;
-    return node.kind == SyntaxKind::name ? parameter_count(bound, bound.meaning(node)) : std::nullopt;
-  }
-  static std::optional<size_t> parameter_count(const BoundFormula& bound, const Meaning& meaning) {
-    if (meaning.function) return meaning.function->parameters.size();
-    const SyntaxNode* value = meaning.is_variable() ? bound.bindings()[meaning.binding].value : nullptr;
-    return value && bound.is_lambda(*value) ? parameter_count(bound, *value) : std::nullopt;
-  }
-
-  void check_call(const BoundFormula& bound, const SyntaxNode& node) {
-    const Formula& formula = bound.formula();
-    const Builtin* builtin = bound.meaning(node).builtin;
-    if (!builtin) {
-      const bool is_named = node.kind == SyntaxKind::call;
-      const auto wanted =
-          is_named ? parameter_count(bound, bound.meaning(node)) : parameter_count(bound, formula.child(node, 0));
-      const size_t given = node.child_count - !is_named;
-      if (!wanted || wanted == given) return;
-      return report(formula, node,
-                    fmt::format("{} takes {}, but got {}", is_named ? formula.text(node.name) : "the lambda",
-                                counted(*wanted, "argument"), given));
-    }
-    if (!builtin->accepts(node.child_count))
-      return report(formula, node, wrong_count_message(*builtin, node.child_count));
-    if (builtin->has(Trait::special_form)) return check_bound_names(bound, node);
-    if (const int declared = builtin->lambda_parameters) {
-      const size_t given = declared == kOneForEachArray ? node.child_count - 1 : declared;
-      const SyntaxNode& lambda = formula.child(node, node.child_count - 1);
-      const auto wanted = parameter_count(bound, lambda);
-      if (!wanted || wanted == given) return;
-      report(formula, lambda,
-             fmt::format("{} passes {}, but this function takes {}", builtin->name(), counted(given, "argument"),
-                         *wanted));
-    }
-  }
-
-  void check_bound_names(const BoundFormula& bound, const SyntaxNode& call) {
-    const Formula& formula = bound.formula();
-    std::set<std::string> seen;
-    for (size_t i = 0; i < call.child_count; ++i) {
-      if (!bound.wants_name(call, i)) continue;
-      const SyntaxNode& name = formula.child(call, i);
-      const std::string text = brief(formula, name);
-      if (name.kind != SyntaxKind::name || has_sheet(name)) {
-        const char* cause = name.kind == SyntaxKind::reference ? ": it looks like a cell's address" : "";
-        report(formula, name, fmt::format("\"{}\" cannot be a name{}", text, cause));
-      } else if (!seen.insert(fold_case(text)).second && bound.is_lambda(call)) {
-        report(formula, name, fmt::format("there are two parameters named {}", text));
+      for (const string_view code : std::exchange(codes, {})) {
+        for (int below = line; below <= (line == statement.line ? last_line : line); ++below)
+          silenced_.emplace(below, code);
       }
     }
   }
 
-  void check_statements() {
-    std::vector<Diagnostic> faults;  // none, as the file has loaded
-    StatementReader reader(source_, faults);
-    int sheet = workbook_.find_sheet("Sheet1").value_or(0);
-    while (const std::optional<Statement> statement = reader.next()) {
-      Range cells = statement->cells;
-      cells.sheet = workbook_.find_sheet(statement->sheet).value_or(sheet);
-      switch (statement->kind) {
-        case StatementKind::section:
-          sheet = workbook_.find_sheet(unquoted_body(*statement)).value_or(sheet);
-          break;
-        case StatementKind::function:
-          check_function(*statement);
-          break;
-        case StatementKind::name:
-          check_name(*statement);
-          break;
-        case StatementKind::input:
-          check_input(statement->line, statement->body, cells.corner());
-          break;
-        case StatementKind::table:
-          check_table(*statement, cells.corner());
-          break;
-        default:
-          break;
-      }
+  void read_codes(string_view comment, std::vector<string_view>& codes) {
+    comment = scan::trim(comment.substr(1));
+    if (!comment.starts_with(kSilencer)) return;
+    const string_view keyword = scan::take(comment, kSilencer.size());
+    comment = comment.substr(0, comment.find(':'));  // a reason may follow
+    const auto separates = [](char c) { return c == ',' || scan::is_space(c); };
+    if (scan::trim(comment).empty())
+      report(rules::kUnknownCode, keyword, "this silences nothing: name the codes of the findings");
+    while (scan::take_while(comment, separates), !comment.empty()) {
+      const string_view code = codes.emplace_back(scan::take_while(comment, [&](char c) { return !separates(c); }));
+      if (std::ranges::find(rules::kSilenceable, code, &Rule::code) == std::end(rules::kSilenceable))
+        report(rules::kUnknownCode, code, fmt::format("no finding that can be silenced has the code {}", code));
     }
   }
 
-  void refuse(const Statement& statement, string_view name, string_view cause) {
-    if (!cause.empty()) report(statement, name, fmt::format("Sheets would refuse the name {}: {}", name, cause));
+  // Cells that were typed one by one with the same formula count as one fill.
+  std::optional<Range> fill_of(const Passage& passage) const {
+    if (!passage.cells || !passage.cells->is_cell()) return passage.cells;
+    const auto found = fills_.find({passage.cells->sheet, workbook_.formula(passage.cells->corner()).get()});
+    return found == fills_.end() ? passage.cells : found->second;
+  }
+
+  void check_formulas(const PlacedStatement& statement) {
+    const std::vector<Passage> passages = statement.passages();
+    // From the last, as an expectation that spells an error on its right side is wrong on purpose.
+    for (auto passage = passages.rbegin(); passage != passages.rend(); ++passage) {
+      if (!passage->is_formula) continue;
+      const ParsedPassage& parsed = parsed_.emplace(workbook_, statement, *passage, spelling_ ? &*spelling_ : nullptr);
+      const Formula& formula = parsed.formula();
+      if (!formula.fault.empty()) continue;  // the loader has said why
+      const bool is_expected = statement.kind == Kind::expect && passage->text.data() == statement.body.data();
+      if (is_expected && std::ranges::any_of(formula.literals, &Value::is_error)) break;
+      if (!is_full()) {
+        check_formula(workbook_, parsed.bound(), [&](const Rule& rule, Span span, std::string message) {
+          report(rule, parsed.in_file(span), std::move(message));
+        });
+      }
+      for (const SyntaxNode& node : formula.nodes) {
+        if (node.kind == SyntaxKind::name) callbacks_.insert(parsed.bound().meaning(node).function);
+      }
+      if (passage->cells || statement.kind == Kind::expect)
+        shapes_.check(parsed.bound(), fill_of(*passage), statement.kind == Kind::expect && statement.body.empty());
+    }
+    parsed_.reset();
+  }
+
+  void check_rest(const PlacedStatement& statement) {
+    constexpr size_t kLongestName = 250;
+    if (is_full() || statement.is_broken) return;
+    if (statement.kind == Kind::function) check_function(statement);
+    if (statement.kind == Kind::name && workbook_.find_name(statement.name(), statement.cells.sheet))
+      refuse(statement.name(), refusal(statement.name(), kLongestName));
+    for (const Passage& passage : statement.passages()) {
+      if (passage.is_formula || is_full()) continue;
+      if (auto fault = check_input(workbook_, shapes_, passage.text, passage.cells->corner()))
+        report(fault->rule, fault->part, std::move(fault->message));
+    }
+  }
+
+  void refuse(string_view name, string_view cause) {
+    if (!cause.empty())
+      report(rules::kRefusedName, name, fmt::format("Sheets would refuse the name {}: {}", name, cause));
   }
 
   void check_function(const Statement& statement) {
     constexpr size_t kLongest = 254;
     const string_view name = statement.subject;
-    refuse(statement, name, workbook_.builtins().find(name) ? "it is a built-in function's" : refusal(name, kLongest));
-    const NamedFunction& function = *workbook_.find_function(name);
-    const BoundFormula bound(workbook_.scope(), function);
+    refuse(name, workbook_.builtins().find(name) ? "it is a built-in function's" : refusal(name, kLongest));
+    const NamedFunction* function = workbook_.find_function(name);
+    if (!function || function->body->source != statement.body || !function->body->fault.empty() ||
+        function->parameters.size() != statement.parameters.size()) {
+      return;
+    }
+    const BoundFormula bound(workbook_.scope(), *function);
     for (size_t i = 0; i < statement.parameters.size(); ++i) {
       const string_view parameter = statement.parameters[i];
-      refuse(statement, parameter, refusal(parameter, kLongest, true));
-      if (bound.bindings()[i].is_used || parameter.starts_with('_') || callbacks_.contains(&function)) continue;
-      report(statement, parameter, fmt::format("{0} is never used; name it _{0} if that is meant", parameter));
+      refuse(parameter, refusal(parameter, kLongest, true));
+      if (bound.bindings()[i].is_used || parameter.starts_with('_') || is_callback(*function)) continue;
+      report(rules::kUnusedParameter, parameter,
+             fmt::format("{0} is never used; name it _{0} if that is meant", parameter));
     }
   }
 
-  void check_name(const Statement& statement) {
-    constexpr size_t kLongest = 250;
-    const string_view name = statement.subject.substr(statement.subject.rfind('!') + 1);
-    refuse(statement, name, refusal(name, kLongest));
+  // The parameters of a function that is passed by name, or that replaces one that is, are not its own to choose.
+  bool is_callback(const NamedFunction& function) {
+    for (const NamedFunction* other : std::exchange(unsearched_, {})) {
+      if (bodies_.contains(other->body.get())) continue;
+      const BoundFormula bound(workbook_.scope(), *other);
+      for (const SyntaxNode& node : other->body->nodes) {
+        if (node.kind == SyntaxKind::name) callbacks_.insert(bound.meaning(node).function);
+      }
+    }
+    return callbacks_.contains(&function);
   }
 
-  void check_table(const Statement& table, Cell cell) {
-    for (const TableRow& row : table.rows) {
-      if (row.is_rule) continue;
-      for (size_t i = 0; i < row.fields.size(); ++i)
-        check_input(row.line, row.fields[i], {cell.sheet, cell.row, cell.column + int(i)});
-      ++cell.row;
-    }
-  }
-
-  void check_input(int line, string_view input, Cell cell) {
-    if (is_full()) return;
-    if (input.find_first_of("#/,.") == kNone || is_formula_input(input) || unquote(input) || input[0] == '\'') return;
-    if (const string_view comment = trailing_comment(input); !comment.empty()) {
-      add(source_.place(line, comment),
-          "this is part of the input, as a comment needs a line of its own; put the input in quotes if it is meant");
-    } else if (is_vector(input, cell)) {
-      add(source_.place(line, input),
-          fmt::format("{0} is read as one number; write \"{0}\" for a list, or leave out the commas", input));
-    }
-  }
-
-  // After a number, anything that starts with # or //. After text, only `# ` and a word, as "Invoice #12" is no
-  // comment.
-  string_view trailing_comment(string_view input) const {
-    for (size_t at = 1; at < input.size(); ++at) {
-      const string_view rest = input.substr(at);
-      if (!scan::is_space(input[at - 1]) || !(rest.starts_with('#') || rest.starts_with("//"))) continue;
-      const string_view before = scan::trim(input.substr(0, at));
-      const bool has_words = rest.size() > 2 && rest.starts_with("# ") && is_ascii_letter(rest[2]);
-      const bool follows_value = unquote(before) || !read_input(before, workbook_.conventions()).is_text();
-      return has_words || follows_value ? rest : "";
-    }
-    return "";
-  }
-
-  // 1,200 and 250,000 are amounts unless they are split. 120,250 and 1,2345 may as well be lists.
-  bool is_vector(string_view input, Cell cell) {
-    if (workbook_.conventions().locale().group_mark != "," || input.find(',') == kNone ||
-        input.find_first_not_of("0123456789,.-") != kNone || !read_input(input, workbook_.conventions()).is_number()) {
-      return false;
-    }
-    scan::skip(input, "-");
-    const size_t lead = scan::take_while(input, is_ascii_digit).size();
-    bool is_amount = lead < 3;
-    while (scan::skip(input, ",")) {
-      const string_view group = scan::take_while(input, is_ascii_digit);
-      if (group.starts_with('0')) return false;
-      is_amount = is_amount && group.size() == 3;
-    }
-    return !is_amount || shapes_.is_split(cell);
+  void check_override(const OverriddenField& overridden) {
+    if (overridden.place.file != source_.path || is_full()) return;
+    const string_view line = scan::trim(lines_.line(overridden.place.line));
+    const std::string field =
+        fmt::format("the field {} of {} in {}", write_input(overridden.field, workbook_.conventions()), overridden.file,
+                    cell_name(overridden.cell.row, overridden.cell.column));
+    if (!overridden.is_formula) return report(rules::kCorrection, line, "this input replaces " + field);
+    report(rules::kBlockedFormula, line,
+           fmt::format("this formula would replace {}; move it, or put `override` before it if that is meant", field));
   }
 
   const Document& document_;
   const Workbook& workbook_;
   const Source& source_;
-  std::vector<string_view> lines_;
+  const Lines lines_;
+  std::optional<Conventions> spelling_;                    // of the file's own `set locale`
+  std::map<std::pair<int, const Formula*>, Range> fills_;  // by sheet and formula
   ShapeChecker shapes_;
-  std::set<const NamedFunction*> callbacks_;  // passed by name, so that their parameters are not theirs to choose
-  std::string context_;                       // what is being checked, for a file without lines
-  std::set<std::tuple<int, int, std::string>> findings_;
+  std::optional<ParsedPassage> parsed_;  // the formula that is being checked
+  std::vector<const NamedFunction*> own_functions_;
+  std::unordered_map<const Formula*, string_view> bodies_;  // of those, in the file
+  std::set<const NamedFunction*> callbacks_;
+  std::vector<const NamedFunction*> unsearched_ = workbook_.functions();  // for more of those
+  std::set<std::pair<int, string_view>> silenced_;                        // lines and codes
+  std::map<std::pair<const char*, std::string>, Finding> findings_;       // by start and message
 };
 
 }  // namespace
 
-std::vector<Diagnostic> check(const Document& document, const Source& source) {
-  return Checker(document, source).run();
+std::vector<Finding> check(const Document& document, const Source& source) {
+  std::vector<Finding> findings;
+  // After so many faults the loader has given up, and what it has not read would seem to be missing.
+  if (document.faults.size() < kMaxFaults)
+    findings =
+        source.text.empty() ? check_workbook(document.workbook, source.path) : FileChecker(document, source).run();
+  for (const Diagnostic& fault : document.faults) findings.push_back(as_finding(fault));
+  std::ranges::stable_sort(findings, {}, [&](const Finding& finding) {
+    return finding.place.file == source.path ? std::pair(finding.place.line, finding.place.column) : std::pair(0, 0);
+  });
+  return findings;
 }
 
 }  // namespace sheaf

@@ -304,7 +304,7 @@ ShapeChecker::Shape ShapeChecker::call(const NamedFunction& function, const std:
 void ShapeChecker::check(const BoundFormula& bound, std::optional<Range> cells, bool array_mode) {
   visits_left_ = kMostVisits;
   const Shape result = Walk(*this, bound, {}, cells).visit(bound.formula().root(), {array_mode, cells.has_value()});
-  if (cells && result.has_source()) copies_.emplace_back(*cells, result.source);
+  if (cells && result.has_source()) copies_.emplace(*cells, result.source);
 }
 
 void ShapeChecker::check_if_uncalled(const NamedFunction& function) {

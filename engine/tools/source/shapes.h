@@ -46,8 +46,8 @@ class ShapeChecker {
   std::map<const NamedFunction*, BoundFormula> bodies_;
   std::map<std::tuple<const NamedFunction*, std::vector<Shape>, bool, bool>, Shape> results_;
   std::set<Range> split_;
-  std::vector<std::pair<Range, Range>> copies_;  // cells with a formula, and the source of its result
-  RectangleIndex<bool> split_index_;             // made at the first question
+  std::set<std::pair<Range, Range>> copies_;  // cells with a formula, and the source of its result
+  RectangleIndex<bool> split_index_;          // made at the first question
   std::vector<RectangleIndex<bool>::Entry> split_entries_;
   int depth_ = 0;
   int64_t visits_left_ = 0;

@@ -1,0 +1,16 @@
+// The part of `check` that looks at one formula's names and calls.
+#pragma once
+
+#include <functional>
+
+#include "engine/compile/binder.h"
+#include "engine/grid/workbook.h"
+#include "engine/tools/source/finding.h"
+
+namespace sheaf {
+
+using FormulaReport = std::function<void(const Rule& rule, Span span, std::string message)>;
+
+void check_formula(const Workbook& workbook, const BoundFormula& bound, const FormulaReport& report);
+
+}  // namespace sheaf

@@ -1,0 +1,21 @@
+// The part of `check` that looks at one input, for what is read otherwise than it was likely meant.
+#pragma once
+
+#include <optional>
+
+#include "engine/tools/source/finding.h"
+#include "engine/tools/source/shapes.h"
+
+namespace sheaf {
+
+struct InputFault {
+  Rule rule;
+  std::string_view part;  // of the input
+  std::string message;
+};
+
+// `shapes` has checked all formulas.
+std::optional<InputFault> check_input(const Workbook& workbook, ShapeChecker& shapes, std::string_view input,
+                                      Cell cell);
+
+}  // namespace sheaf
