@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import openpyxl
 import pytest
 from harness import ROOT, write
 
@@ -286,3 +287,41 @@ def test_check_finds_the_one_split_amount_among_very_many(sheaf):
 def test_check_stops_at_a_thousand_findings(sheaf):
     Path("a.sheet").write_text("function F(" + ", ".join(f"p_{i}" for i in range(100_000)) + ") = 1\n")
     assert sheaf("check", "a.sheet", status=1).stdout.count("is never used") == 1000
+
+
+def test_inline_binds_names_as_the_evaluator_does(sheaf):
+    library = "function F(x) = x + 1\nfunction PAIR(a, b) = a\ntable A1\n  | v |\n  | 4 |\nname T = A1:A2 as table\n"
+    plain = write("table A1\n  | v |\n  | 4 |\nname T = A1:A2 as table\n", "plain.sheet")
+    path = write(library)
+    for formula, expected in [
+        ("LET(f, nosuch, F(1))", 2),
+        ("LET(f, LAMBDA(x, x * 10), F(1))", 10),
+        ("LET(f, 5, F(f))", 6),
+        ("LET(sum, PAIR(1), SUM(F(1), 1))", 3),
+        ("LET(sum, T[v], SUM(sum, F(1)))", 6),
+    ]:
+        assert value(sheaf, formula, path) == [[expected]], formula
+        assert value(sheaf, sheaf("inline", path, formula).stdout, plain) == [[expected]], formula
+
+
+def test_inlining_a_subtotal_changes_no_total_above_it(sheaf):
+    library = "function PART(r) = SUBTOTAL(9, r)\nfunction OUTER(r) = PART(r)\n"
+    cells = "A1: 1\nA2: 2\nA3 = {}\nA4 = LET(subtotal, LAMBDA(x, x), SUBTOTAL(10))\nexpect SUBTOTAL(9, A1:A4) is 13\n"
+    for formula in ["PART(A1:A2)", "OUTER(A1:A2)", "BYCOL(A1:A2, PART)"]:
+        path = write(library + cells.format(formula))
+        sheaf("test", path)
+        sheaf("test", write(cells.format(sheaf("inline", path, "A3").stdout[1:]), "inlined.sheet"))
+
+
+def test_a_lambda_named_like_a_function_of_sheets_is_written_to_xlsx_as_a_variable(sheaf):
+    sheaf("convert", write("A1 = LET(join, LAMBDA(x, x + 1), join(1))\nA2 = JOIN(1, {2, 3})\n"), "a.xlsx")
+    cells = openpyxl.load_workbook("a.xlsx").active
+    assert "DUMMYFUNCTION" not in cells["A1"].value
+    assert "DUMMYFUNCTION" in cells["A2"].value
+    assert value(sheaf, "A1", "a.xlsx") == [[2]]
+
+
+def test_trace_tells_a_variable_from_a_range_and_a_built_in(sheaf):
+    path = write("name rate = A1\nA1: 3\n")
+    lines = sheaf("trace", path, "LET(rate, 1, sum, LAMBDA(x, x), sum(rate)) + rate").stdout.splitlines()
+    assert [line.strip() for line in lines[2:]] == ["rate = 1", "sum = a lambda", "sum(rate) → 1", "x = 1", "rate → 3"]

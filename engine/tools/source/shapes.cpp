@@ -205,6 +205,7 @@ class ShapeChecker::Walk {
     if (builtin.shape == ResultShape::sized || builtin.shape == ResultShape::rearranged ||
         builtin.shape == ResultShape::stacked)
       return true;
+    if (builtin.primitive == Primitive::sum) return true;
     if (builtin.shape != ResultShape::single || builtin.has(Trait::spills)) return false;
     for (size_t i = 0; i < arguments.size(); ++i) {
       const Passing passing = builtin.passing_of(i);
