@@ -42,7 +42,7 @@ int compare_with_blank(const Value& value) {
 Value to_number(const Value& value, const Conventions& conventions) {
   if (value.is_number() || value.is_error()) return value;
   if (value.is_boolean()) return value.number();
-  if (value.is_blank() || (value.is_text() && value.text().empty())) return 0.0;
+  if (value.is_blank() || (value.is_text() && value.text().empty() && !is_sparkline(value))) return 0.0;
   if (value.is_text()) {
     if (std::optional<Value> number = text_to_number(value.text(), conventions)) return *number;
   }

@@ -18,7 +18,9 @@ constexpr int kMaxDigits = 10;
 constexpr int64_t modulus(Base base) { return int64_t{1} << (base * kMaxDigits); }
 
 Value from_digits(const Value& argument, Base base, const Conventions& conventions) {
-  const std::string digits = plain_text(argument, conventions);
+  if (!argument.is_text() && !argument.is_number()) return value_error(describe(argument) + " has no digits");
+  std::string digits = plain_text(argument, conventions);
+  if (base == kHexadecimal && digits.size() > 2 && equal_ignoring_case(digits.substr(0, 2), "0x")) digits.erase(0, 2);
   uint64_t bits = 0;
   const char* end = digits.data() + digits.size();
   if (digits.size() > kMaxDigits || std::from_chars(digits.data(), end, bits, 1 << base).ptr != end) {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "engine/builtin/builtin.h"
+#include "engine/value/decimal.h"
 #include "functions/arguments.h"
 #include "functions/financial/rate_solver.h"
 
@@ -59,12 +60,16 @@ Value part_of_payment(Part part, const Loan& loan, double period) {
   return money(part == Part::interest ? loan.interest(period) : loan.payment() - loan.interest(period));
 }
 
-Value part_of_payments(Part part, const Loan& loan, int64_t first, int64_t last) {
-  if (first < 1 || first > last || double(last) > loan.periods) {
+// Sheets adds the interest of the whole periods within the span. For the principal it steps from the first period,
+// fraction and all, until it has reached the last.
+Value part_of_payments(Part part, const Loan& loan, double first, double last) {
+  if (first < 1 || first > last || std::floor(last) > loan.periods) {
     return num_error("the first and last periods must be in order, and from 1 to the number of periods");
   }
-  const double principal = loan.balance_after(double(last)) - loan.balance_after(double(first - 1));
-  return part == Part::principal ? principal : loan.payment() * double(last - first + 1) - principal;
+  if (part == Part::interest) first = std::ceil(first);
+  const double count = (part == Part::interest ? std::floor(last) - first : std::ceil(to_15_digits(last - first))) + 1;
+  const double principal = loan.balance_after(first - 1 + count) - loan.balance_after(first - 1);
+  return part == Part::principal ? principal : loan.payment() * count - principal;
 }
 
 double number_of_periods(double rate, double payment, double present, double future, Timing timing) {
@@ -135,13 +140,13 @@ constexpr Builtin kFunctions[] = {
     {"CUMIPMT(rate, number_of_periods, present_value, first_period, last_period, end_or_beginning)",
      "The interest paid on a loan over a span of periods.",
      {"CUMIPMT(10%, 2, 210, 1, 2, 0)", "-32"},
-     [](Positive rate, Positive periods, Positive present, Integer first, Integer last, double timing) {
+     [](Positive rate, Positive periods, Positive present, double first, double last, double timing) {
        return part_of_payments(Part::interest, {rate, periods, present, 0, timing}, first, last);
      }},
     {"CUMPRINC(rate, number_of_periods, present_value, first_period, last_period, end_or_beginning)",
      "The principal paid on a loan over a span of periods.",
      {"CUMPRINC(10%, 2, 210, 1, 1, 0)", "-100"},
-     [](Positive rate, Positive periods, Positive present, Integer first, Integer last, double timing) {
+     [](Positive rate, Positive periods, Positive present, double first, double last, double timing) {
        return part_of_payments(Part::principal, {rate, periods, present, 0, timing}, first, last);
      }},
     {"ISPMT(rate, period, number_of_periods, present_value)",

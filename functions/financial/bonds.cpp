@@ -48,7 +48,13 @@ class Schedule {
   double length(int period) const {
     return basis_ == 1 ? days(date(period), date(period + 1)) : (basis_ == 3 ? 365.0 : 360.0) / per_year_;
   }
-  double days_gone(int64_t day) const { return days(date(period_of(day)), day); }
+  // By basis 0, Sheets takes a coupon at the end of February for the 30th, even when that is the day itself.
+  double days_gone(int64_t day) const {
+    const int64_t last = date(period_of(day));
+    const CivilDate civil = civil_date(day);
+    const bool ends_february = civil.month == 2 && civil.day == days_in_month(civil.year, 2);
+    return basis_ == 0 && last == day && ends_february ? civil.day - 30 : days(last, day);
+  }
   double days_left(int64_t day) const {
     const int period = period_of(day);
     return basis_ == 0 ? length(period) - days_gone(day) : days(day, date(period + 1));

@@ -13,6 +13,7 @@ constexpr NumberRule kMonths{.low = 1, .high = 12};
 constexpr NumberRule kCountablePeriods{.low = 0, .high = 0x1p52};
 
 Value beyond_life() { return num_error("the period must lie within the asset's life"); }
+Value salvage_above_cost() { return num_error("the salvage value must not be above the cost"); }
 
 // A book value that falls by the same share in each period, but never below the salvage value.
 struct Decline {
@@ -43,21 +44,29 @@ struct Decline {
   double rate;
 };
 
-// Sheets starts afresh from the book value at `start`, which shows when that is within a period.
+// Unlike VDB, DDB lets a rate above 1 carry the book value below zero, so that the next period's amount is negative.
+double double_decline(const Decline& decline, double period) {
+  const double before = decline.cost * std::pow(1 - decline.rate, period - 1);
+  const double after = decline.cost * std::pow(1 - decline.rate, period);
+  return after < decline.salvage ? std::max(before - decline.salvage, 0.0) : before - after;
+}
+
+// If it may switch, Sheets starts afresh from the book value at `start`, which shows when that is within a period.
 double variable_decline(Decline decline, double start, double end, bool switches) {
+  if (!switches) return decline.total(end, false) - decline.total(start, false);
   decline.cost -= decline.total(start, switches);
   decline.life -= start;
   return decline.total(end - start, switches);
 }
 
 Value fixed_decline(double cost, double salvage, double life, double period, double months) {
-  if (period < 1 || period > life + (months < 12 ? 1 : 0)) return beyond_life();
+  if (period < 1 || period > life) return beyond_life();
   const double share = cost == 0 ? 0 : 1 - std::pow(salvage / cost, 1 / life);
   if (!std::isfinite(share)) return share;
   const double rate = round_decimal(share, 3);
   const double first = cost * rate * months / 12;
   const double whole_period = (cost - first) * std::pow(1 - rate, period - 2) * rate;
-  return {period == 1 ? first : period > life ? whole_period * (12 - months) / 12 : whole_period, kCurrencyFormat};
+  return {period == 1 ? first : whole_period, kCurrencyFormat};
 }
 
 // Period 0 is the part of a year from the purchase on.
@@ -95,7 +104,7 @@ constexpr Builtin kFunctions[] = {
      [](NonNegative cost, NonNegative salvage, Positive life, Positive period, Defaulted<Positive> factor) -> Value {
        if (period > life) return beyond_life();
        const Decline decline{cost, salvage, life, factor.value_or(2) / life};
-       return {decline.during(std::max(period - 1, 0.0)), kCurrencyFormat};
+       return {double_decline(decline, std::ceil(period)), kCurrencyFormat};
      }},
     {"VDB(cost, salvage, life, start_period, end_period, [factor], [no_switch])",
      "The depreciation over a span of periods, by a declining balance that turns to a straight line.",
@@ -104,6 +113,7 @@ constexpr Builtin kFunctions[] = {
         Defaulted<Positive> factor, Opt<bool> no_switch) -> Value {
        if (start > end) return num_error("the start period must not be after the end period");
        if (end > life) return beyond_life();
+       if (salvage > cost) return salvage_above_cost();
        return variable_decline({cost, salvage, life, factor.value_or(2) / life}, start, end,
                                !no_switch.value_or(false));
      }},
@@ -113,7 +123,7 @@ constexpr Builtin kFunctions[] = {
      [](Positive cost, Date purchase, Date first_end, NonNegative salvage, NonNegative period, Positive rate,
         Basis basis) -> Value {
        if (purchase > first_end) return num_error("the purchase must not be after the end of the first period");
-       if (salvage > cost) return num_error("the salvage value must not be above the cost");
+       if (salvage > cost) return salvage_above_cost();
        return prorated_line(cost, salvage, years_between(purchase, first_end, basis), period, rate);
      }},
 };

@@ -27,7 +27,7 @@ constexpr Parameter kSpeltNumber{Passing::scalar, coerce_to_spelt_number, Type::
 bool is_odd(Passed<kSpeltNumber> value) { return std::fmod(std::trunc(value->number()), 2) != 0; }
 
 // Folds the numbers of all arguments into `total`. Text and booleans within tables are skipped.
-template <class Combine>
+template <Parameter::Coercion kCoerce = coerce_to_spelt_number, class Combine>
 Value fold_whole_numbers(Context& context, Rest<Table> arguments, double total, Combine combine) {
   Value failure;
   const auto take = [&](const Value& value) {
@@ -41,8 +41,7 @@ Value fold_whole_numbers(Context& context, Rest<Table> arguments, double total, 
     return true;
   };
   for (const Table& table : arguments) {
-    if (!(table.is_single_value() ? take(coerce_to_spelt_number(table.at(0), context)) : table.for_each(take)))
-      return failure;
+    if (!(table.is_single_value() ? take(kCoerce(table.at(0), context)) : table.for_each(take))) return failure;
   }
   return total;
 }
@@ -132,17 +131,18 @@ constexpr Builtin kFunctions[] = {
      [](NonNegative n, NonNegative k) -> Value {
        const double size = std::trunc(n) + std::trunc(k);
        if (size > 1030) return num_error("n + k must be at most 1030");
-       return size == 0 ? Value(1) : combinations(size - 1, std::trunc(k));
+       return n < 1 ? 1 : binomial(size - 1, std::trunc(k));
      },
      {Trait::xlsx_prefixed}},
     {"MULTINOMIAL(values...)",
      "The factorial of the sum, divided by the product of the factorials.",
      {"MULTINOMIAL(1, 4, 4, 2)", "34650"},
      [](Context& context, Rest<Table> values) {
-       return fold_whole_numbers(context, values, 1, [sum = 0.0](double product, double value) mutable {
-         sum += value;
-         return product * binomial(sum, value);
-       });
+       return fold_whole_numbers<coerce_to_number>(context, values, 1,
+                                                   [sum = 0.0](double product, double value) mutable {
+                                                     sum += value;
+                                                     return product * binomial(sum, value);
+                                                   });
      }},
 
     {"BASE(value, base, [min_length])",

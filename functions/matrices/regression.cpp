@@ -46,11 +46,11 @@ class Regression {
       explained += fitted * fitted;
       residual += (y_[i] - fitted) * (y_[i] - fitted);
     }
-    const double degrees = double(y_.size()) - solution_.rank - has_constant_;
-    const double variance = residual / degrees;
+    const double degrees = double(y_.size() - variables_) - has_constant_;
+    const double variance = degrees > 0 ? residual / degrees : 0;
     const double summary[3][2] = {
         {explained + residual > 0 ? explained / (explained + residual) : 1, std::sqrt(variance)},
-        {explained / solution_.rank / variance, degrees},
+        {explained / double(variables_) / variance, degrees},
         {explained, residual}};
     const Value absent = na_error("there is no statistic for this cell");
     return make_array(5, columns, [&](int row, int column) -> Value {
@@ -97,8 +97,6 @@ class Regression {
       std::iota(x_.begin(), x_.end(), 1.0);
       return {};
     }
-    Value numbers = all_numbers(*table);
-    if (numbers.is_error()) return numbers;
     if (table->size() == y_size_) {
       layout_ = Layout::like_y;
     } else if (y_size_.columns == 1 && table->rows() == y_size_.rows) {
@@ -109,6 +107,8 @@ class Regression {
       return ref_error(fmt::format("y is {} by {}, which does not match x, {} by {}", y_size_.rows, y_size_.columns,
                                    table->rows(), table->columns()));
     }
+    Value numbers = all_numbers(*table);
+    if (numbers.is_error()) return numbers;
     variables_ = numbers.array().count() / y_.size();
     x_ = points_of(numbers.array());
     return {};
@@ -139,6 +139,7 @@ class Regression {
     for (double& y : y_) y -= y_mean_;
     if (!std::isfinite(sum_of(centred) + sum_of(y_))) return num_error("the numbers are too large");
     solution_ = least_squares(context, centred, y_);
+    if (size_t(solution_.rank) < variables_) return na_error("a variable is constant, or follows from the others");
     return {};
   }
 

@@ -162,7 +162,7 @@ constexpr Unit kUnits[] = {
     {"byte", information, 8, 1},
 
     {"m/s m/sec", speed, 1, 1},
-    {"m/h m/hr", speed, 1.0 / 3600, 1},
+    {"m/h", speed, 1.0 / 3600, 1},
     {"mph", speed, kMile / 3600},
     {"kn", speed, kNauticalMile / 3600},
     {"admkn", speed, 6080 * kFoot / 3600},

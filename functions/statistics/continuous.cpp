@@ -46,6 +46,7 @@ double student(double x, double degrees, bool cumulative) {
 }
 
 double gamma_distribution(double x, double shape, double scale, bool cumulative) {
+  if (!cumulative && x == 0 && shape <= 1) return NAN;  // Sheets has no density there, even where it has a limit
   return cumulative ? incomplete_gamma(shape, x / scale) : incomplete_gamma_density(shape, x / scale) / scale;
 }
 
@@ -170,7 +171,7 @@ constexpr Builtin kFunctions[] = {
      "The left tail of the chi-squared distribution, or its density.",
      {"CHISQ.DIST(2, 2, TRUE)", "0.6321205588"},
      [](NonNegative x, Degrees degrees, bool cumulative) {
-       return gamma_distribution(x, degrees / 2.0, 2, cumulative);
+       return x == 0 && degrees == 1 ? 0 : gamma_distribution(x, degrees / 2.0, 2, cumulative);
      }},
     {"CHISQ.DIST.RT(x, degrees_freedom)",
      "The right tail of the chi-squared distribution.",
@@ -247,12 +248,9 @@ constexpr Builtin kFunctions[] = {
      [](ProbabilityBelowOne p, Positive shape, Positive scale) { return scale * inverse_incomplete_gamma(shape, p); },
      {.aliases = "GAMMAINV"}},
     {"GAMMA(number)",
-     "The gamma function.",
+     "The gamma function, of a number above 0.",
      {"GAMMA(6)", "120"},
-     [](double x) -> Value {
-       if (x <= 0 && x == std::floor(x)) return num_error("the number must not be 0 or a negative whole number");
-       return gamma_function(x);
-     },
+     [](Positive x) { return gamma_function(x); },
      {Trait::xlsx_prefixed}},
 
     {"EXPON.DIST(x, lambda, cumulative)",

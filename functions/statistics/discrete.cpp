@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "engine/builtin/builtin.h"
+#include "engine/value/decimal.h"
 #include "functions/statistics/distributions.h"
 #include "functions/statistics/special.h"
 
@@ -12,6 +13,7 @@ constexpr NumberRule kEvents{.low = 0, .high = 1e10};
 constexpr NumberRule kSuccesses{.low = 1, .high = 1e10};
 
 using Events = Checked<int64_t, kEvents>;
+using Quantity = Checked<double, kEvents>;  // keeps its fraction
 
 double binomial_mass(double successes, double trials, double p) {
   if (p == 0 || p == 1) return successes == trials * p ? 1 : 0;
@@ -93,7 +95,7 @@ struct Urn {
   double failures;
 };
 
-Value hypergeometric(int64_t x, int64_t draws, int64_t successes, int64_t population, bool cumulative) {
+Value whole_hypergeometric(int64_t x, int64_t draws, int64_t successes, int64_t population, bool cumulative) {
   if (draws > population || successes > population) {
     return num_error("neither the draws nor the successes can outnumber the population");
   }
@@ -102,6 +104,22 @@ Value hypergeometric(int64_t x, int64_t draws, int64_t successes, int64_t popula
   if (x < fewest || x > most) return num_error(fmt::format("the successes drawn must be from {} to {}", fewest, most));
   const Urn urn{double(draws), double(successes), double(population - successes)};
   return cumulative ? urn.cdf(x) : urn.mass(x);
+}
+
+// Sheets takes the ways to draw the failures as COMBIN(population - successes, draws - x), and only then drops the
+// fractions. So either count may be one less than it is for the whole numbers.
+Value hypergeometric(double x, double draws, double successes, double population, bool cumulative) {
+  Value whole = whole_hypergeometric(int64_t(x), int64_t(draws), int64_t(successes), int64_t(population), cumulative);
+  if (cumulative || whole.is_error()) return whole;
+  const double failures = std::trunc(population) - std::trunc(successes);
+  double drawn = std::trunc(draws) - std::trunc(x);
+  double mass = whole.number();
+  if (std::trunc(to_15_digits(draws - x)) < drawn) {
+    mass *= drawn / (failures - drawn + 1);
+    --drawn;
+  }
+  if (std::trunc(to_15_digits(population - successes)) < failures) mass *= (failures - drawn) / failures;
+  return mass;
 }
 
 Value permutations(int64_t count, int64_t chosen) {
@@ -135,26 +153,26 @@ constexpr Builtin kFunctions[] = {
     {"NEGBINOM.DIST(num_failures, num_successes, prob_success, [cumulative])",
      "The chance of that many failures, or of at most that many, before a number of successes.",
      {"NEGBINOM.DIST(2, 1, 0.5, TRUE)", "0.875"},
-     [](Checked<double, kEvents> failures, Checked<double, kSuccesses> successes, Probability p, Opt<bool> cumulative) {
+     [](Quantity failures, Checked<double, kSuccesses> successes, Probability p, Opt<bool> cumulative) {
        return negative_binomial(failures, successes, p, cumulative.value_or(false));
      }},
     {"NEGBINOMDIST(num_failures, num_successes, prob_success)",
      "The chance of that many failures before a number of successes.",
      {"NEGBINOMDIST(2, 1, 0.5)", "0.125"},
-     [](Checked<double, kEvents> failures, Checked<double, kSuccesses> successes, Probability p) {
+     [](Quantity failures, Checked<double, kSuccesses> successes, Probability p) {
        return negative_binomial(failures, successes, p, false);
      }},
 
     {"HYPGEOM.DIST(num_successes, num_draws, successes_in_pop, pop_size, [cumulative])",
      "The chance of that many successes, or of at most that many, in draws without replacement.",
      {"HYPGEOM.DIST(1, 2, 2, 5, TRUE)", "0.9"},
-     [](Events x, Events draws, Events successes, Events population, Opt<bool> cumulative) {
+     [](Quantity x, Quantity draws, Quantity successes, Quantity population, Opt<bool> cumulative) {
        return hypergeometric(x, draws, successes, population, cumulative.value_or(false));
      }},
     {"HYPGEOMDIST(num_successes, num_draws, successes_in_pop, pop_size)",
      "The chance of that many successes in draws without replacement.",
      {"HYPGEOMDIST(1, 2, 2, 5)", "0.6"},
-     [](Events x, Events draws, Events successes, Events population) {
+     [](Quantity x, Quantity draws, Quantity successes, Quantity population) {
        return hypergeometric(x, draws, successes, population, false);
      }},
 

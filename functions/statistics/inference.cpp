@@ -59,11 +59,10 @@ Value f_test(std::span<const double> first, std::span<const double> second) {
 }
 
 Value z_test(std::span<const double> data, double value, Opt<double> known_deviation) {
-  if (known_deviation == 0.0) return num_error("the standard deviation must not be 0");
   if (Value refusal = require_count(data.size(), known_deviation ? 1 : 2); refusal.is_error()) return refusal;
   const Spread spread(data);
   const double deviation = known_deviation ? *known_deviation : std::sqrt(spread.sample_variance());
-  if (deviation == 0) return no_spread();
+  if (deviation == 0 && spread.mean == value) return num_error("the mean equals the value, and has no deviation");
   return 1 - standard_normal_cdf((spread.mean - value) / (deviation / std::sqrt(spread.count)));
 }
 

@@ -48,7 +48,7 @@ Value transformed_mean(std::span<const double> numbers, To to, From from) {
 }
 
 Value mean_deviation(std::span<const double> numbers) {
-  if (numbers.empty()) return num_error("there are no numbers");
+  if (numbers.empty()) return div0_error("there are no numbers");
   const Spread spread(numbers);
   double sum = 0;
   for (const double number : numbers) sum += std::abs(number - spread.mean);

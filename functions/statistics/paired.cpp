@@ -66,9 +66,9 @@ Value forecast(Context& context, double at, const Table& y, const Table& x) {
   return answer(**scatter, {}, [=](const Scatter& s) { return s.prediction(at); });
 }
 
-// Divides by the count of pairs less `lost_degrees`.
+// Divides by the count of pairs less `lost_degrees`, so a sample of one pair has no result.
 Value covariance(const Table& y, const Table& x, int lost_degrees) {
-  return of_scatter(y, x, {.pairs = lost_degrees + 1, .varied_x = false, .with_no_pairs = ErrorKind::div0},
+  return of_scatter(y, x, {.pairs = 1, .varied_x = false, .with_no_pairs = ErrorKind::div0},
                     [=](const Scatter& s) { return s.products / (s.x.count - lost_degrees); });
 }
 

@@ -36,8 +36,7 @@ double guarded_gamma(double a, double x, double limit, Compute compute) {
 }  // namespace
 
 double gamma_function(double x) {
-  if (x < -200) return 0;  // too small for a double even beside a pole, and Boost would cast x to an int
-  return guarded(true, [&] { return math::tgamma(x, kPolicy); });
+  return guarded(x > 0, [&] { return math::tgamma(x, kPolicy); });
 }
 
 double log_gamma(double x) {

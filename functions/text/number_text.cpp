@@ -7,6 +7,7 @@
 #include "engine/value/locale/conventions.h"
 #include "engine/value/locale/pattern.h"
 #include "engine/value/locale/typed_input.h"
+#include "engine/value/sparkline.h"
 
 namespace sheaf {
 namespace {
@@ -59,6 +60,7 @@ constexpr Builtin kFunctions[] = {
      {R"(VALUE("$1,250.50"))", "1250.5"},
      [](Context& context, const Value& text) {
        if (text.is_boolean()) return value_error(describe(text) + " cannot be read as a number");
+       if (is_sparkline(text)) return Value(0);
        const Value number = to_number(text, context.conventions());
        return number.is_error() ? number : Value(number.number());
      }},

@@ -30,18 +30,38 @@ std::string to_roman(int number, int relaxation) {
   return numeral;
 }
 
+// TRUE asks for the classic form, and FALSE for the shortest.
+struct Relaxation {
+  static Value coerce(const Value& argument, Context& context) {
+    if (argument.is_boolean()) return argument.boolean() ? kRelaxations.low : kRelaxations.high;
+    return coerce_by_rule(argument, context, kRelaxations, true);
+  }
+  static constexpr Parameter kParameter{Passing::scalar, coerce};
+  static Relaxation from(const Value& value, Context& /*context*/) { return {int(value.number())}; }
+
+  int level;
+};
+
+Value not_roman(std::string_view numeral) { return value_error(describe(numeral) + " is not a Roman numeral"); }
+
 Value from_roman(std::string_view numeral) {
+  while (numeral.starts_with(' ')) numeral.remove_prefix(1);
+  while (numeral.ends_with(' ')) numeral.remove_suffix(1);
   const bool negative = numeral.starts_with('-');
   const std::string letters = to_upper(numeral.substr(negative ? 1 : 0));
+  for (const char letter : kRomanLetters) {
+    if (letters.find(std::string(4, letter)) != std::string::npos) return not_roman(numeral);
+  }
   int64_t total = 0;
   int largest = 0;
   for (auto letter = letters.rbegin(); letter != letters.rend(); ++letter) {
     const size_t index = kRomanLetters.find(*letter);
-    if (index == std::string_view::npos) return value_error(describe(numeral) + " is not a Roman numeral");
+    if (index == std::string_view::npos) return not_roman(numeral);
     const int value = kRomanValues[index];
     total += value < largest ? -value : value;
     largest = std::max(largest, value);
   }
+  if (double(total) > kRomanRange.high) return not_roman(numeral);
   return negative ? -total : total;
 }
 
@@ -77,8 +97,8 @@ constexpr Builtin kFunctions[] = {
     {"ROMAN(number, [relaxation])",
      "A number from 1 to 3999 in Roman numerals. Relaxations 1 to 4 give shorter forms.",
      {"ROMAN(1994)", "MCMXCIV"},
-     [](Checked<int64_t, kRomanRange> number, Opt<Checked<int64_t, kRelaxations>> relaxation) {
-       return to_roman(int(number), int(relaxation.value_or(0)));
+     [](Checked<int64_t, kRomanRange> number, Opt<Relaxation> relaxation) {
+       return to_roman(int(number), relaxation ? relaxation->level : 0);
      }},
     {"ARABIC(numeral)",
      "The value of a Roman numeral.",
