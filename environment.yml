@@ -15,6 +15,7 @@ dependencies:
   - expat
   - fmt
   - icu
+  - libabseil
   - libboost-devel >=1.81
   - libedit
   - mimalloc

@@ -13,11 +13,15 @@ sheaf_find(libeigen3-dev Eigen3 NO_MODULE)
 sheaf_find(nlohmann-json3-dev nlohmann_json)
 find_library(NLOPT_LIBRARY NAMES nlopt_cxx nlopt NAMES_PER_DIR)
 sheaf_need(NLOPT_LIBRARY libnlopt-cxx-dev)
+# Not by its CMake package, whose linker flags on Debian 12 clash with those for mimalloc.
+find_library(ABSL_TIME_LIBRARY absl_time)
+find_library(ABSL_ZONE_LIBRARY absl_time_zone)
+sheaf_need(ABSL_TIME_LIBRARY libabsl-dev)
 
 # Those that are only headers are not needed once the engine is built.
 set(engine_dependencies Threads::Threads $<BUILD_INTERFACE:Boost::headers> $<BUILD_INTERFACE:Eigen3::Eigen> ICU::i18n
     ICU::uc EXPAT::EXPAT $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> TBB::tbb PkgConfig::RE2 PkgConfig::MINIZIP
-    ${NLOPT_LIBRARY})
+    ${NLOPT_LIBRARY} ${ABSL_TIME_LIBRARY} ${ABSL_ZONE_LIBRARY})
 
 # Without Xbyak, which the sources detect with __has_include, the engine makes no native code.
 find_path(XBYAK_FOLDER xbyak/xbyak.h)
@@ -40,7 +44,8 @@ endif()
 # Loading these as shared libraries would take a third of the command's start-up time. Listed first, the archives
 # leave the shared ones unused. Those that parse xlsx files stay shared, so that they get the system's fixes.
 if(SHEAF_COMMAND AND SHEAF_STATIC AND NOT SHEAF_SANITIZE AND NOT in_conda)
-  foreach(names "icui18n;icuuc;icudata" re2 "edit;tinfo;bsd;md")
+  foreach(names "icui18n;icuuc;icudata" re2 "edit;tinfo;bsd;md"
+                "absl_time;absl_time_zone;absl_strings;absl_int128;absl_base;absl_raw_logging_internal")
     set(archives "")
     foreach(name IN LISTS names)
       find_library(ARCHIVE_${name} lib${name}.a)

@@ -25,7 +25,7 @@ install(FILES README.md TYPE DOC OPTIONAL)
 install(FILES LICENSE TYPE DOC RENAME copyright)
 if(SHEAF_STATIC)
   # The notices of the libraries that are linked into the command.
-  foreach(package libicu-dev libre2-dev libedit-dev libncurses-dev libbsd-dev libmd-dev)
+  foreach(package libabsl-dev libicu-dev libre2-dev libedit-dev libncurses-dev libbsd-dev libmd-dev)
     file(REAL_PATH /usr/share/doc/${package}/copyright notice)
     install(FILES ${notice} TYPE DOC RENAME copyright.${package} OPTIONAL)
   endforeach()
@@ -45,8 +45,9 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION math)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS tzdata)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Calculates, tests and converts .sheet, .xlsx and CSV files, and has a REPL.")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-    "pkg-config, libexpat1-dev, libfmt-dev, libicu-dev, libminizip-dev, libnlopt-cxx-dev, libre2-dev, libtbb-dev, \
+    "pkg-config, libabsl-dev, libexpat1-dev, libfmt-dev, libicu-dev, libminizip-dev, libnlopt-cxx-dev, libre2-dev, libtbb-dev, \
 zlib1g-dev")
 include(CPack)

@@ -9,6 +9,7 @@
 #include "engine/value/dates.h"
 #include "engine/value/locale/locales.h"
 #include "engine/value/locale/pattern.h"
+#include "engine/value/locale/time_zones.h"
 #include "engine/value/unicode.h"
 
 namespace sheaf {

@@ -4,7 +4,6 @@
 #include <unicode/dtfmtsym.h>
 #include <unicode/dtptngen.h>
 #include <unicode/locid.h>
-#include <unicode/timezone.h>
 #include <unicode/ucal.h>
 
 #include <algorithm>
@@ -121,18 +120,6 @@ std::optional<Locale> find_locale(std::string_view name) {
   read_date_layout(*source, locale, status);
   read_names(*source, locale, status);
   return U_SUCCESS(status) ? std::optional(locale) : std::nullopt;
-}
-
-std::optional<double> zone_offset(std::string_view zone, double unix_seconds) {
-  if (zone == "UTC") return 0;
-  const std::unique_ptr<icu::TimeZone> rules(icu::TimeZone::createTimeZone(icu::UnicodeString::fromUTF8(zone)));
-  if (*rules == icu::TimeZone::getUnknown()) return std::nullopt;
-  constexpr double kFarthest = 1e12;  // seconds, well past the year 9999
-  int32_t standard = 0;
-  int32_t summer = 0;
-  UErrorCode status = U_ZERO_ERROR;
-  rules->getOffset(std::clamp(unix_seconds, -kFarthest, kFarthest) * 1000, false, standard, summer, status);
-  return (standard + summer) / 1000.0;
 }
 
 }  // namespace sheaf

@@ -1,4 +1,4 @@
-// What ICU knows of locales and time zones.
+// What ICU knows of locales.
 #pragma once
 
 #include <array>
@@ -23,8 +23,5 @@ inline const CalendarNames& calendar_names(const Locale& locale) {
 }
 
 std::optional<Locale> find_locale(std::string_view name);
-
-// How many seconds the zone's clocks are ahead of UTC at that instant. Nothing if there is no such zone.
-std::optional<double> zone_offset(std::string_view zone, double unix_seconds);
 
 }  // namespace sheaf
