@@ -148,7 +148,7 @@ class Layout {
     print_line(line, Style::dim);
   }
 
-  // A column that holds a number is aligned right, headings and all.
+  // A column that holds a number is aligned right, headings and all, but bars start at the left.
   void print_row(int row) const {
     if (labelled()) print(fmt::format("{:>{}}", row + 1, label_width_), Style::dim);
     const std::vector<Value> values = fetch(row);
@@ -163,7 +163,8 @@ class Layout {
         text = cut_to_width(text, i + 1 == values.size() ? std::max(rest, widths_[i]) : widths_[i]);
       }
       const size_t width = display_width(text);
-      const size_t left = start + (numeric_[i] && width < widths_[i] ? widths_[i] - width : 0);
+      const bool is_right = numeric_[i] && !is_sparkline(values[i]);
+      const size_t left = start + (is_right && width < widths_[i] ? widths_[i] - width : 0);
       line.append(left - std::min(left, written), ' ');
       written = left + width;
       if (values[i].is_error()) {

@@ -170,10 +170,10 @@ def test_a_format_with_a_section_for_text_changes_how_a_sheet_shows_it(sheaf):
     assert sheaf("run", "a.sheet", "--format", "csv").stdout.split() == ["tea"] * 4
 
 
-def test_the_adam_sample_opens_and_ends_with_its_result(sheaf):
+def test_the_adam_sample_ends_with_its_parameters_and_loss_curve(sheaf):
     lines = sheaf("run", ROOT / "sheets/adam.sheet").stdout.splitlines()
-    for screen in (lines[:5], lines[-20:]):
-        assert all(number in "\n".join(screen) for number in ("0.5000", "1.2000", "2.0000", "3.0000", "93.63"))
+    screen = "\n".join(lines[-23:])
+    assert all(text in screen for text in ("[Summary]", "0.5000", "1.2000", "2.0000", "3.0000", "93.63", "█▇", "▂▁"))
     assert max(map(len, lines)) <= 110
 
 
