@@ -112,6 +112,22 @@ void print_value(const Workbook& workbook, const Value& value, OutputFormat form
   }
 }
 
+void print_result(Workbook& workbook, const FormulaPtr& formula, OutputFormat format) {
+  const Value value = workbook.evaluate(formula);
+  const SyntaxKind kind = formula->root().kind;
+  const bool may_have_labels =
+      format == OutputFormat::table && terminal_size() && value.is_array() &&
+      (kind == SyntaxKind::reference || kind == SyntaxKind::name || kind == SyntaxKind::column);
+  const std::optional<Range> range = may_have_labels ? workbook.evaluate_range(formula) : std::nullopt;
+  if (!range) return print_value(workbook, value, format);
+  GridView grid = grid_of(value);
+  for (int& row : grid.rows) row += range->top;
+  for (int& column : grid.columns) column += range->left;
+  grid.value_at = [&](int row, int column) { return value.array().at(row - range->top, column - range->left); };
+  grid.sheet = range->sheet;
+  print_table(workbook, grid);
+}
+
 void print_sheet(Workbook& workbook, int sheet, OutputFormat format) {
   switch (format) {
     case OutputFormat::json:

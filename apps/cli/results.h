@@ -12,6 +12,8 @@ OutputFormat output_format(const Invocation& invocation, OutputFormat by_default
 
 // A single value or an array.
 void print_value(const Workbook& workbook, const Value& value, OutputFormat format = OutputFormat::table);
+// A formula's result. On a terminal, a table of a range has its row numbers and column letters.
+void print_result(Workbook& workbook, const FormulaPtr& formula, OutputFormat format);
 void print_sheet(Workbook& workbook, int sheet, OutputFormat format = OutputFormat::table);
 // Every sheet. As CSV, which holds one, the first.
 void print_workbook(Workbook& workbook, OutputFormat format = OutputFormat::table);

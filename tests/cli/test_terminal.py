@@ -143,3 +143,10 @@ def test_no_command_complains_of_a_closed_pipe(sheaf, words):
     result = sheaf(*words, input="1\n", stdout=writer, status=-signal.SIGPIPE if usual.stdout else usual.returncode)
     os.close(writer)
     assert usual.stderr.startswith(result.stderr)
+
+
+def test_a_terminal_labels_a_range_and_a_pipe_does_not(sheaf):
+    book = write("C7 = SEQUENCE(2, 2)\n")
+    lines = without_escapes(Terminal("run", book, "--show", "C7:D").finish()).splitlines()
+    assert [line.split() for line in lines] == [["C", "D"], ["7", "1", "2"], ["8", "3", "4"]]
+    assert sheaf("run", book, "--show", "C7:D").stdout.split() == ["1", "2", "3", "4"]

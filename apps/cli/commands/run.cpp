@@ -36,7 +36,7 @@ Status run(Invocation& invocation) {
   for (size_t i = 0; i < texts.size(); ++i) {
     if (i > 0 && format == OutputFormat::markdown) print_line();
     if (formulas[i]) {
-      print_value(workbook, workbook.evaluate(formulas[i]), format);
+      print_result(workbook, formulas[i], format);
     } else {
       workbook.calculate();
       print_sheet(workbook, *workbook.find_sheet(texts[i]), format);
@@ -48,7 +48,7 @@ Status run(Invocation& invocation) {
 
 Status eval(Invocation& invocation) {
   Workbook& workbook = invocation.workbook();
-  print_value(workbook, workbook.evaluate(invocation.formula(*invocation.text("FORMULA"))), output_format(invocation));
+  print_result(workbook, invocation.formula(*invocation.text("FORMULA")), output_format(invocation));
   note_stored_values(workbook);
   return Status::success;
 }

@@ -9,6 +9,7 @@
 #include "engine/syntax/layout.h"
 #include "engine/syntax/parser.h"
 #include "engine/tools/debug/preview.h"
+#include "engine/tools/source/call_order.h"
 #include "engine/tools/source/check.h"
 #include "engine/tools/source/fmt.h"
 #include "engine/tools/source/inline.h"
@@ -130,6 +131,7 @@ Status run_functions(Invocation& invocation) {
       throw UsageError("there is no named function " + visible(name));
   }
   if (functions.empty()) functions = workbook.functions();
+  functions = with_callees_first(workbook, functions);
   if (functions.empty()) print_note("sheaf: there are no named functions");
   for (size_t i = 0; i < functions.size(); ++i)
     print((i > 0 ? "\n" : "") + describe_for_sheets(workbook, *functions[i]));
