@@ -163,15 +163,21 @@ void print_workbook(Workbook& workbook, OutputFormat format) {
 }
 
 void note_stored_values(Workbook& workbook) {
-  constexpr size_t kMostListed = 20;
-  const std::vector<Cell> cells = workbook.cells_using_stored_values();
-  if (cells.empty()) return;
-  std::string list;
-  for (size_t i = 0; i < std::min(cells.size(), kMostListed); ++i) {
-    list += (i > 0 ? ", " : "") + workbook.address(Range::of(cells[i]));
+  const auto list = [&](const std::vector<Cell>& cells) {
+    constexpr size_t kMostListed = 20;
+    std::string text;
+    for (size_t i = 0; i < std::min(cells.size(), kMostListed); ++i) {
+      text += (i > 0 ? ", " : "") + workbook.address(Range::of(cells[i]));
+    }
+    return cells.size() > kMostListed ? fmt::format("{} and {} more", text, cells.size() - kMostListed) : text;
+  };
+  if (const std::vector<Cell> cells = workbook.cells_using_stored_values(); !cells.empty())
+    print_note("These cells cannot be calculated offline, so their stored results are used: " + list(cells));
+  // An IFERROR further on could hide their errors.
+  if (const std::vector<Cell> cells = workbook.cells_with_outdated_values(); !cells.empty()) {
+    print_note("These cells cannot be calculated offline, and after the edits their stored results no longer hold: " +
+               list(cells));
   }
-  if (cells.size() > kMostListed) list += fmt::format(" and {} more", cells.size() - kMostListed);
-  print_note("These cells cannot be calculated offline, so their stored results are used: " + list);
 }
 
 void print_unpassed(const TestSuite& suite) {

@@ -37,8 +37,11 @@ Document start(const BuiltinRegistry& functions, const LoadOptions& options) {
 }  // namespace
 
 std::optional<FileType> file_type(std::string_view path) {
-  static constexpr std::pair<std::string_view, FileType> kEndings[] = {
-      {".sheet", FileType::sheet}, {".xlsx", FileType::xlsx}, {".csv", FileType::csv}, {".tsv", FileType::tsv}};
+  static constexpr std::pair<std::string_view, FileType> kEndings[] = {{".sheet", FileType::sheet},
+                                                                       {".xlsx", FileType::xlsx},
+                                                                       {".xlsm", FileType::xlsx},
+                                                                       {".csv", FileType::csv},
+                                                                       {".tsv", FileType::tsv}};
   const std::string_view ending = path.substr(std::min(path.rfind('.'), path.size()));
   for (const auto& [known, type] : kEndings)
     if (is_ascii(ending) && equal_ignoring_case(ending, known)) return type;

@@ -24,6 +24,7 @@ std::optional<TableLayout> parse_layout(std::string_view text) {
     return true;
   };
   TableLayout layout;
+  if (accept("as") && !accept("table")) return {};
   while (!scan::trim(text).empty()) {
     if (accept("without")) {
       if (!accept("headers")) return {};

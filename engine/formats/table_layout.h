@@ -11,7 +11,7 @@ namespace sheaf {
 
 // Empty for a table with headers and no totals.
 std::string layout_text(const TableLayout& layout);
-// Nothing if the text is malformed.
+// The text may start with `as table`. Nothing if it is malformed.
 std::optional<TableLayout> parse_layout(std::string_view text);
 
 }  // namespace sheaf

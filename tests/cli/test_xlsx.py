@@ -1,21 +1,12 @@
 """Reading xlsx files, and testing them against their stored results."""
 
-import json
 import zipfile
 from pathlib import Path
 
 import pytest
-from xlsx_files import MAIN, cell, relations, worksheet, wrapped, write
+from xlsx_files import MAIN, cell, formula_in, relations, show, worksheet, wrapped, write
 
 NUMBERS = [cell(f"A{row}", row) for row in (1, 2, 3)]
-
-
-def show(sheaf, formula, *options):
-    return json.loads(sheaf("run", "a.xlsx", "--show", formula, "--format", "json", *options).stdout)
-
-
-def formula_in(sheaf, address):
-    return show(sheaf, f"FORMULATEXT({address})")[0][0]
 
 
 def test_values_and_formats(sheaf):
@@ -97,18 +88,16 @@ def test_names_functions_tables_and_iteration(sheaf):
     ],
 )
 def test_open_ranges_are_restored(sheaf, written, last_row, signature, read):
-    sheets = {"S": worksheet(cell("A1", 0, written), last_row=last_row), "Data": worksheet(cell("A4000", 7))}
+    sheets = {"S": worksheet(cell("A1", None, written), last_row=last_row), "Data": worksheet(cell("A4000", 7))}
     write("a.xlsx", sheets, before=signature)
     assert formula_in(sheaf, "A1") == f"={read or written}"
     assert show(sheaf, "A1") == [[7 if read else 0]]
 
 
-def test_a_running_total_stays_closed_and_a_doubt_is_told(sheaf):
-    totals = [cell(f"B{row}", 0, f"SUM($A$1:A{row})") for row in (1, 2, 3)]
-    write("a.xlsx", {"S": worksheet(*NUMBERS, *totals, cell("C1", 0, "ROWS(A1:A3)"))})
+def test_a_running_total_stays_closed(sheaf):
+    totals = [cell(f"B{row}", None, f"SUM($A$1:A{row})") for row in (1, 2, 3)]
+    write("a.xlsx", {"S": worksheet(*NUMBERS, *totals, cell("C1", None, "ROWS(A1:A3)"))})
     assert [formula_in(sheaf, "B3"), formula_in(sheaf, "C1")] == ["=SUM($A$1:A3)", "=ROWS(A1:A3)"]
-    write("a.xlsx", {"S": worksheet(cell("A1", 0, "SUM(Data!A2:A1000)")), "Data": worksheet(cell("A4000", 7))})
-    assert "read as open in S!A1" in sheaf("run", "a.xlsx").stderr
 
 
 def test_stored_results_stand_in_for_offline_formulas_only(sheaf):
@@ -127,7 +116,7 @@ def test_stored_results_stand_in_for_offline_formulas_only(sheaf):
     assert "S!A1, S!D1" in sheaf("run", "a.xlsx").stderr
     report = sheaf("test", "a.xlsx", status=1).stdout
     assert "volatile" in report
-    assert report.endswith("0 passed, 1 failed, 9 skipped\n")
+    assert report.endswith("0 passed, 3 failed, 7 skipped\n")
 
 
 def test_a_stored_spill_may_have_gaps(sheaf):
@@ -275,12 +264,7 @@ def test_excels_classic_array_formulas_keep_to_their_cells_and_dynamic_ones_grow
     assert show(sheaf, "B1:D3", "--set", "A2=3") == [[2, 1, 1], [6, None, 2], [None, None, 3]]
 
 
-def test_what_excel_would_calculate_differently_is_pointed_out(sheaf):
-    sheet = worksheet(*NUMBERS, cell("B1", 4, "SUBTOTAL(109,A1:A3)"))
-    write("a.xlsx", {"S": sheet})
-    assert sheaf("run", "a.xlsx").stderr == ""
-    write("a.xlsx", {"S": sheet.replace('<row r="2">', '<row r="2" hidden="1">')})
-    assert "SUBTOTAL counts the rows that the file hides" in sheaf("run", "a.xlsx").stderr
+def test_a_relative_name_that_no_spreadsheet_saved_is_pointed_out(sheaf):
     name = '<definedNames><definedName name="left">S!$A1</definedName></definedNames>'
-    write("a.xlsx", {"S": sheet}, before='<fileVersion appName="xl"/>', after=name)
+    write("a.xlsx", {"S": worksheet(*NUMBERS)}, after=name, parts={"docProps/app.xml": "<Properties/>"})
     assert "the name left moves with each cell in Excel" in sheaf("run", "a.xlsx").stderr

@@ -1,7 +1,9 @@
 """Builds xlsx files by hand, as Google Sheets writes them."""
 
+import json
 import re
 import zipfile
+from collections.abc import Sequence
 from itertools import groupby
 from xml.sax.saxutils import escape, quoteattr
 
@@ -20,6 +22,11 @@ def cell(address: str, value: Scalar, formula: str | None = None, kind: str = ""
     return f'<c r="{address}" s="{style}">{written}{"" if value is None else f"<v>{value}</v>"}</c>'
 
 
+def array(area: str, value: Scalar, formula: str) -> str:
+    """The first cell of an array formula."""
+    return cell(area.split(":")[0], value, formula, f't="array" ref="{area}"')
+
+
 def quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
 
@@ -30,13 +37,30 @@ def wrapped(address: str, value: Scalar, formula: str = '"COMPUTED_VALUE"', cut:
     return cell(address, value, f"IFERROR(__xludf.DUMMYFUNCTION({pieces}),{fallback})")
 
 
-def worksheet(*cells: str, last_row: int = 0, after: str = "") -> str:
+def worksheet(*cells: str, last_row: int = 0, after: str = "", hidden: Sequence[int] = ()) -> str:
     def row_of(text: str) -> int:
         return int(re.findall(r'r="[A-Z]+(\d+)"', text)[0])
 
-    rows = [f'<row r="{row}">{"".join(group)}</row>' for row, group in groupby(sorted(cells, key=row_of), row_of)]
+    def start(row: int) -> str:
+        return f'<row r="{row}" hidden="1">' if row in hidden else f'<row r="{row}">'
+
+    rows = [f"{start(row)}{''.join(group)}</row>" for row, group in groupby(sorted(cells, key=row_of), row_of)]
     rows += [f'<row r="{last_row}" ht="15.75"/>'] if last_row else []
     return f"<worksheet {MAIN}><sheetData>{''.join(rows)}</sheetData>{after}</worksheet>"
+
+
+def styles(*formats: int | str) -> dict[str, str]:
+    """The part in which styles 1, 2 and so on have those number formats, each a built-in one's id or a pattern."""
+    ids = [one if isinstance(one, int) else 164 + i for i, one in enumerate(formats)]
+    custom = (
+        f'<numFmt numFmtId="{164 + i}" formatCode={quoteattr(one)}/>'
+        for i, one in enumerate(formats)
+        if isinstance(one, str)
+    )
+    listed = "".join(f'<xf numFmtId="{one}"/>' for one in [0, *ids])
+    return {
+        "xl/styles.xml": f"<styleSheet><numFmts>{''.join(custom)}</numFmts><cellXfs>{listed}</cellXfs></styleSheet>"
+    }
 
 
 def relations(*targets: tuple[str, str]) -> str:
@@ -64,3 +88,12 @@ def write(
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, text in (content | (parts or {})).items():
             archive.writestr(name, text)
+
+
+def show(sheaf, formula, *options):
+    """What a formula gives in a.xlsx."""
+    return json.loads(sheaf("run", "a.xlsx", "--show", formula, "--format", "json", *options).stdout)
+
+
+def formula_in(sheaf, address):
+    return show(sheaf, f"FORMULATEXT({address})")[0][0]

@@ -8,7 +8,10 @@
 #include "engine/formats/encoding.h"
 #include "engine/formats/input.h"
 #include "engine/formats/scan.h"
+#include "engine/formats/sheet/hidden_rows.h"
 #include "engine/formats/sheet/sheet_file.h"
+#include "engine/formats/table_layout.h"
+#include "engine/value/array.h"
 #include "engine/value/error.h"
 #include "engine/value/locale/conventions.h"
 #include "engine/value/unicode.h"
@@ -124,12 +127,13 @@ class SheetReader {
   }
 
   static bool belongs_to_section(const Statement& statement) {
-    if (statement.kind == Kind::set) return is_size(statement.subject);
+    if (statement.kind == Kind::set) return is_per_sheet(statement.subject);
     return statement.sheet.empty() && (statement.kind == Kind::input || statement.kind == Kind::formula ||
                                        statement.kind == Kind::table || statement.kind == Kind::table_from);
   }
-  static bool is_size(string_view key) {
-    return equal_ignoring_case(key, "rows") || equal_ignoring_case(key, "columns");
+  static bool is_per_sheet(string_view key) {
+    static constexpr string_view kKeys[] = {"rows", "columns", "hidden", "filtered"};
+    return std::ranges::any_of(kKeys, [&](string_view one) { return equal_ignoring_case(key, one); });
   }
 
   int place_statements(std::optional<int> first_section) {
@@ -162,8 +166,8 @@ class SheetReader {
 
   void include(const Statement& statement, int /*sheet*/) {
     const std::string path = resolve_path(statement.body, file_.source.path);
-    // A CSV file has no locale of its own.
-    if (const auto type = file_type(path); type == FileType::csv || type == FileType::tsv)
+    // Neither a CSV file nor an export has a locale of its own.
+    if (file_type(path) != FileType::sheet)
       for (const auto& [setting, sheet] : statements_)
         if (setting.kind == Kind::set && equal_ignoring_case(setting.subject, "locale"))
           file_.loading.set_locale(unquoted(setting.body));
@@ -185,7 +189,7 @@ class SheetReader {
   void set(const Statement& statement, int sheet) {
     const std::string key = fold_case(statement.subject);
     const std::string value = unquoted(statement.body);
-    if (!claim(is_size(key) ? fmt::format("{} {}", key, sheet) : key, statement, "set")) return;
+    if (!claim(is_per_sheet(key) ? fmt::format("{} {}", key, sheet) : key, statement, "set")) return;
     const auto refuse = [&](string_view wanted) {
       throw FileError({file_.source.fault(statement, statement.body, fmt::format("expected {}", wanted))});
     };
@@ -201,6 +205,13 @@ class SheetReader {
       workbook_.declare_size(sheet, {whole(1, kMaxRows), size.columns});
     } else if (key == "columns") {
       workbook_.declare_size(sheet, {size.rows, whole(1, kMaxColumns)});
+    } else if (key == "hidden" || key == "filtered") {
+      const bool are_filtered = key == "filtered";
+      auto rows = parse_hidden_rows(value, are_filtered);
+      if (!rows) refuse("rows such as `3:5 9`, or `none`");
+      std::ranges::copy_if(workbook_.hidden_rows(sheet), std::back_inserter(*rows),
+                           [&](const HiddenRows& old) { return old.is_filtered != are_filtered; });
+      workbook_.set_hidden_rows(sheet, std::move(*rows));
     } else if (key == "locale") {
       file_.loading.set_locale(value);
       if (file_.loading.options.locale) file_.own_conventions.emplace().set_locale(value);
@@ -212,7 +223,8 @@ class SheetReader {
       if (!non_negative(value)) refuse("a number that is not negative");
       workbook_.set_iteration({iteration.count, *non_negative(value)});
     } else {
-      file_.fail(statement, statement.subject, "expected rows, columns, locale, timezone, iterations or threshold");
+      file_.fail(statement, statement.subject,
+                 "expected rows, columns, hidden, filtered, locale, timezone, iterations or threshold");
     }
   }
 
@@ -221,7 +233,8 @@ class SheetReader {
     const int scope = statement.sheet.empty() ? kNoSheet : statement.cells.sheet;
     const FormulaPtr target = file_.formula(statement, statement.body, conventions());
     if (file_.check_name(statement, name) && claim(fmt::format("{} {}", fold_case(name), scope), statement, "defined"))
-      workbook_.define(NamedRange{std::string(name), target, sheet, scope, !statement.option.empty()});
+      workbook_.define(NamedRange{std::string(name), target, sheet, scope, !statement.option.empty(),
+                                  parse_layout(statement.option).value_or(TableLayout())});
   }
 
   // What a statement covers is noted before any cell is written, as a file of overlapping fills could take hours.
@@ -384,8 +397,17 @@ class SheetReader {
 
   void stored(const Statement& statement, int /*sheet*/) {
     if (!statement.cells.is_cell()) return file_.fail(statement, statement.subject, "a stored result is for one cell");
-    if (claim(workbook_.address(statement.cells), statement, "stored"))
-      workbook_.set_stored(statement.cells.corner(), read_input(statement.body, conventions()));
+    if (!claim(workbook_.address(statement.cells), statement, "stored")) return;
+    std::vector<const TableRow*> rows;
+    for (const TableRow& row : statement.rows)
+      if (!row.is_rule) rows.push_back(&row);
+    const auto field = [&](int row, int column) {
+      const std::vector<string_view>& fields = rows[row]->fields;
+      return size_t(column) < fields.size() ? read_input(field_input(fields[column]), conventions()) : Value();
+    };
+    const int columns = table_cells(statement).columns();
+    workbook_.set_stored(statement.cells.corner(), columns > 0 ? make_array(std::ssize(rows), columns, field)
+                                                               : read_input(statement.body, conventions()));
   }
 
   void expect(const Statement& statement, int sheet) {

@@ -4,6 +4,7 @@
 
 #include "engine/formats/scan.h"
 #include "engine/formats/sheet/nesting.h"
+#include "engine/formats/table_layout.h"
 #include "engine/syntax/scan.h"
 #include "engine/value/unicode.h"
 
@@ -121,7 +122,7 @@ class Parser {
         return expect();
       case Kind::stored:
         address();
-        return input();
+        return trim(line_).empty() ? rows("`:` and an input, or rows between bars below this line") : input();
       case Kind::format:
         address(/*may_be_open=*/true);
         return rest("a number format, as in `format A1:A9 0.00`");
@@ -234,7 +235,7 @@ class Parser {
   void table() {
     address();
     if (!statement_.cells.is_cell()) throw Malformed{statement_.subject, "a table is placed by its first cell alone"};
-    if (trim(line_).empty()) return rows();
+    if (trim(line_).empty()) return rows("rows between bars below this line, or `from \"file.csv\"`");
     statement_.kind = Kind::table_from;
     if (!accept_word("from")) expected("`from \"file.csv\"` or the end of the line");
     statement_.body = take(line_, line_.starts_with('"') ? quoted_length(line_, true) : 0);
@@ -244,7 +245,7 @@ class Parser {
     statement_.option = line_;
   }
 
-  void rows() {
+  void rows(string_view otherwise) {
     string_view below = text_;
     take_line(below);
     for (int line = statement_.line + 1; !below.empty(); ++line) {
@@ -254,7 +255,7 @@ class Parser {
       statement_.rows.push_back(read_row(line, row, /*may_be_rule=*/statement_.rows.size() == 1));
       statement_.text = spanning(statement_.text, row);
     }
-    if (statement_.rows.empty()) expected("rows between bars below this line, or `from \"file.csv\"`");
+    if (statement_.rows.empty()) expected(otherwise);
   }
 
   void function() {
@@ -283,8 +284,10 @@ class Parser {
     const string_view as = find_outside_brackets(statement_.body, "as");
     if (as.empty()) return;
     line_ = trim(spanning(as, statement_.body).substr(as.size()));
-    if (!equal_ignoring_case(line_, "table")) expected("`as table`");
     statement_.option = spanning(as, line_);
+    if (!accept_word("table")) expected("`as table`");
+    if (!parse_layout(line_))
+      expected("`with totals`, `without headers`, or `columns` and their names in double quotes");
     statement_.body = trim(spanning(statement_.body, as.substr(0, 0)));
   }
 

@@ -9,11 +9,14 @@
 #include "engine/formats/load.h"
 #include "engine/formats/save.h"
 #include "engine/formats/scan.h"
+#include "engine/formats/sheet/hidden_rows.h"
 #include "engine/formats/sheet/nesting.h"
 #include "engine/formats/sheet/sheet_layout.h"
 #include "engine/formats/sheet/statement_layout.h"
 #include "engine/formats/spelling.h"
+#include "engine/formats/table_layout.h"
 #include "engine/syntax/layout.h"
+#include "engine/value/array.h"
 #include "engine/value/locale/conventions.h"
 #include "engine/value/locale/number_text.h"
 
@@ -47,6 +50,11 @@ bool refers_to_own_sheet(const Formula& formula) {
 bool reads_as(SyntaxKind kind, const std::string& name) {
   const FormulaPtr formula = parse_or_spoil(kind == SyntaxKind::call ? name + "()" : name);
   return formula->root().kind == kind && formula->text(formula->root().name) == name;
+}
+
+std::string table_words(const NamedRange& name) {
+  const std::string layout = layout_text(name.layout);
+  return name.is_table ? " as table" + (layout.empty() ? "" : ' ' + layout) : "";
 }
 
 class SheetWriter {
@@ -133,7 +141,7 @@ class SheetWriter {
       const std::string scope = name->scope == kNoSheet ? "" : quote_sheet(workbook_.sheet_name(name->scope)) + '!';
       const bool is_valid = reads_as(SyntaxKind::name, name->name) && scope.find_first_of("\r\n") == std::string::npos;
       names_[place(name->sheet, *name->target, !scope.empty())] +=
-          statement("name " + scope + name->name, *name->target, name->is_table ? " as table" : "", is_valid);
+          statement("name " + scope + name->name, *name->target, table_words(*name), is_valid);
     }
   }
 
@@ -166,6 +174,9 @@ class SheetWriter {
     const Size size = workbook_.declared_size(sheet);
     if (size.rows != kDefaultSheetSize.rows) add(fmt::format("set rows {}\n", size.rows));
     if (size.columns != kDefaultSheetSize.columns) add(fmt::format("set columns {}\n", size.columns));
+    for (const bool are_filtered : {false, true})
+      if (const std::string rows = hidden_rows_text(workbook_.hidden_rows(sheet), are_filtered); !rows.empty())
+        add(fmt::format("set {} {}\n", are_filtered ? "filtered" : "hidden", rows));
   }
 
   void write_cells(int sheet) {
@@ -236,9 +247,25 @@ class SheetWriter {
     std::erase_if(stored, [&](const auto& entry) { return entry.first.sheet != sheet; });
     std::sort(stored.begin(), stored.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
     for (const auto& [cell, value] : stored) {
+      if (value.is_array()) {
+        write_stored_spill(cell, value.array());
+        continue;
+      }
       const std::string input = write_input(value, conventions_);
       add(fmt::format("stored {}:{}{}\n", cell_name(cell.row, cell.column), input.empty() ? "" : " ", input));
     }
+  }
+
+  void write_stored_spill(Cell anchor, const Array& spill) {
+    std::string text = fmt::format("stored {}\n", cell_name(anchor.row, anchor.column));
+    for (int row = 0; row < spill.rows(); ++row) {
+      text += "  |";
+      for (int column = 0; column < spill.columns(); ++column)
+        text.append(" ").append(write_input(spill.borrow(size_t(row) * spill.columns() + column), conventions_)) +=
+            " |";
+      text += '\n';
+    }
+    add(text);
   }
 
   FormulaPtr respelt(const Formula& formula) const {

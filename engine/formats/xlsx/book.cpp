@@ -4,6 +4,11 @@
 
 namespace sheaf::xlsx {
 
+std::optional<Range> Book::array_holding(Cell cell) const {
+  const auto found = arrays.lower_bound({cell.sheet, cell.column, cell.row});
+  return found != arrays.end() && found->second.contains(cell) ? std::optional(found->second) : std::nullopt;
+}
+
 void Book::count_cells(int64_t count) {
   const int64_t limit = workbook().options().max_cells;
   cells_read += count;

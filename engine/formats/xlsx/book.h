@@ -1,11 +1,14 @@
 // An xlsx file being read: what its sheets' readers share.
 #pragma once
 
+#include <array>
 #include <map>
 #include <string>
 #include <vector>
 
+#include "engine/formats/cell_set.h"
 #include "engine/formats/loading.h"
+#include "engine/formats/xlsx/excel/excel.h"
 #include "engine/formats/xlsx/xml.h"
 
 namespace sheaf::xlsx {
@@ -20,22 +23,40 @@ struct Extent {
   bool is_declared = false;  // by sheaf, which also keeps open ranges
 };
 
+// A formula that is wrapped or cannot be calculated offline, so that the file may hold a spill for it.
+struct Anchor {
+  Cell cell;
+  bool is_offline = false;
+  bool is_wrapped = false;
+};
+
 struct Book {
   Loading& loading;
   const std::string& path;
   ZipReader archive;
-  bool is_from_google = true;  // other programs sign their files
+  bool is_from_google = true;        // or in its form; other programs sign their files
+  bool is_from_spreadsheet = false;  // such as Excel or LibreOffice, and not from a library
+  bool is_from_sheaf = false;
+  bool rounds_as_shown = false;
+  bool asks_for_calculation = false;
   bool counts_from_1904 = false;
   bool has_decimal_commas = false;  // in the formulas that sheaf kept in its own attributes
-  bool has_hidden_rows = false;
-  bool calls_subtotal = false;
   std::vector<Value> shared_texts;
   std::vector<Format> formats;                // by style
   std::map<const void*, bool> needs_network;  // by named function or range
-  std::vector<SavedResult> stored;            // entered last, as they hold only for the finished workbook
   int64_t cells_read = 0;
+  Translator translator{loading.document.workbook};
+  std::vector<Range> filters;  // that have a condition
+
+  // What the worksheets show, from which the stored results choose a reading.
+  std::map<int, Extent> extents;
+  std::map<std::array<int, 3>, Range> arrays;  // the areas of array formulas, by sheet, each column and last row
+  CellSet as_typed;                            // the formulas that were saved exactly, in a wrapper or by sheaf
+  std::vector<Anchor> anchors;
+  std::vector<Cell> wrapped_spill_cells;
 
   Workbook& workbook() { return loading.document.workbook; }
+  std::optional<Range> array_holding(Cell cell) const;
   void count_cells(int64_t count);  // throws LimitError
   void notice(std::string_view message);
   // "Sheet1!A1, Sheet1!B2 and 3 more"
@@ -60,13 +81,18 @@ void check_count(size_t count, size_t limit, std::string_view what);
 // A range as an attribute writes it.
 std::optional<Range> range_of(std::string_view text, int sheet);
 
+struct Relation {
+  std::string type;  // the last word of its URI
+  std::string part;
+};
+
+// reader.cpp: the parts that a part refers to, by their ids. Those of the whole package belong to the part "".
+std::map<std::string, Relation> relations_of(ZipReader& archive, const std::string& part);
+
 // styles_reader.cpp
 void read_styles(Book& book, const std::string& part);
 
 // worksheet_reader.cpp
 Extent read_worksheet(Book& book, const std::string& part, int sheet);
-
-// open_ranges.cpp: sets the sheets' sizes, and opens the ranges that Google's export closed.
-void restore_open_ranges(Book& book, const std::map<int, Extent>& extents);
 
 }  // namespace sheaf::xlsx

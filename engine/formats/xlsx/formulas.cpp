@@ -41,11 +41,11 @@ std::string string_literals(string_view text) {
 
 // Whether array mode could change the node's value: something that may be an array meets an operator or a parameter
 // that takes one value. `is_wanted_single` is whether the node itself stands in such a place.
-bool feels_array_mode(const BoundFormula& bound, const SyntaxNode& node, bool is_wanted_single) {
+bool feels_mode(const BoundFormula& bound, const SyntaxNode& node, bool is_wanted_single) {
   const Formula& formula = bound.formula();
   const auto any_child = [&](auto wants_single) {
     for (size_t i = 0; i < node.child_count; ++i)
-      if (feels_array_mode(bound, formula.child(node, i), wants_single(i))) return true;
+      if (feels_mode(bound, formula.child(node, i), wants_single(i))) return true;
     return false;
   };
   switch (node.kind) {
@@ -60,7 +60,7 @@ bool feels_array_mode(const BoundFormula& bound, const SyntaxNode& node, bool is
       return is_wanted_single;
     case SyntaxKind::array:
     case SyntaxKind::array_row:
-      return is_wanted_single || any_child([](size_t) { return false; });
+      return (is_wanted_single && &node != &formula.root()) || any_child([](size_t) { return false; });
     case SyntaxKind::group:
       return any_child([&](size_t) { return is_wanted_single; });
     case SyntaxKind::unary:
@@ -79,29 +79,6 @@ bool feels_array_mode(const BoundFormula& bound, const SyntaxNode& node, bool is
   if (is_wanted_single && !gives_single && &node != &formula.root()) return true;
   if (builtin->has(Trait::array_arguments) || builtin->primitive == Primitive::array_mode) return false;
   return any_child([&](size_t i) { return passing(i) == Passing::scalar || passing(i) == Passing::lazy; });
-}
-
-// With or without array mode.
-bool gives_array(const BoundFormula& bound, const SyntaxNode& node) {
-  const Formula& formula = bound.formula();
-  const Builtin* called = bound.meaning(node).builtin;
-  const bool is_range = node.kind == SyntaxKind::reference && !formula.references[node.payload].is_cell;
-  return is_range || node.kind == SyntaxKind::array || (called && called->has(Trait::spills));
-}
-
-// Whether array mode would repeat the node itself for each element of an array.
-bool broadcasts(const BoundFormula& bound, const SyntaxNode& node) {
-  const Formula& formula = bound.formula();
-  const Builtin* builtin = bound.meaning(node).builtin;
-  const bool is_operator =
-      node.kind == SyntaxKind::unary || node.kind == SyntaxKind::binary || node.kind == SyntaxKind::group;
-  if (!is_operator && !(builtin && builtin->accepts(node.child_count))) return false;
-  for (size_t i = 0; i < node.child_count; ++i) {
-    if (builtin && builtin->parameters[builtin->parameter_index(i)].passing != Passing::scalar) continue;
-    const SyntaxNode& child = formula.child(node, i);
-    if (gives_array(bound, child) || broadcasts(bound, child)) return true;
-  }
-  return false;
 }
 
 bool is_constant(const Formula& formula, const SyntaxNode& node) {
@@ -256,16 +233,8 @@ std::string without_prefixes(string_view text) {
   return rewriter.result();
 }
 
-FormulaPtr in_array_mode(FormulaPtr formula, std::optional<Size> filled, bool is_fixed, const Workbook& workbook) {
-  const SyntaxNode& root = formula->root();
-  const BoundFormula bound(workbook.scope(), *formula, 0);
-  const bool needs_mode = feels_array_mode(bound, root, true);
-  const bool needs_bounds = filled && ((is_fixed && (filled->count() > 1 || gives_array(bound, root))) ||
-                                       (filled->count() == 1 && needs_mode && broadcasts(bound, root)));
-  if (!formula->fault.empty() || (!needs_mode && !needs_bounds)) return formula;
-  std::string source = needs_mode ? fmt::format("ARRAYFORMULA({})", formula->source) : formula->source;
-  if (needs_bounds) source = fmt::format("ARRAY_CONSTRAIN({}, {}, {})", source, filled->rows, filled->columns);
-  return parse_or_spoil(source, {formula->origin});
+bool feels_array_mode(const BoundFormula& bound, const SyntaxNode& node, bool is_whole_cell) {
+  return feels_mode(bound, node, is_whole_cell);
 }
 
 Exported export_formula(const Formula& formula, Cell cell, Role role, const Workbook& workbook,

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/compile/binder.h"
 #include "engine/grid/workbook.h"
 
 namespace sheaf::xlsx {
@@ -24,10 +25,9 @@ std::string wrap(std::string_view formula, const Value& result);
 // Without _xlfn., _xlpm. and their like.
 std::string without_prefixes(std::string_view text);
 
-// The formula in ARRAYFORMULA, unless that could change nothing. Excel's classic array formulas never leave the cells
-// that they `filled`: they are `fixed`. Google's export does not say whether the author typed ARRAYFORMULA, so one that
-// filled a single cell is kept from spilling where it would do so only because of array mode.
-FormulaPtr in_array_mode(FormulaPtr formula, std::optional<Size> filled, bool is_fixed, const Workbook& workbook);
+// Whether array mode could change the node's value. `is_whole_cell` says that the node is all of a cell's formula,
+// where a bare range would be intersected.
+bool feels_array_mode(const BoundFormula& bound, const SyntaxNode& node, bool is_whole_cell);
 
 struct Exported {
   std::string text;

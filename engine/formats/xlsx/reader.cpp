@@ -1,6 +1,7 @@
 // Reads all of an xlsx file but the cells and styles: its parts, sheets, names, tables and texts.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <filesystem>
 
@@ -8,8 +9,10 @@
 #include "engine/formats/input.h"
 #include "engine/formats/scan.h"
 #include "engine/formats/spelling.h"
+#include "engine/formats/table_layout.h"
 #include "engine/formats/xlsx/book.h"
 #include "engine/formats/xlsx/formulas.h"
+#include "engine/formats/xlsx/witness/witness.h"
 #include "engine/formats/xlsx/xlsx.h"
 #include "engine/value/locale/conventions.h"
 #include "engine/value/unicode.h"
@@ -20,28 +23,6 @@ namespace {
 using std::string_view;
 constexpr size_t kNone = string_view::npos;
 constexpr size_t kMaxSharedTexts = 20'000'000;
-
-struct Relation {
-  std::string type;  // the last word of its URI
-  std::string part;
-};
-
-// By their ids. Those of the whole package belong to the part "".
-std::map<std::string, Relation> relations_of(ZipReader& archive, const std::string& part) {
-  const size_t name = part.rfind('/') + 1;
-  const std::string list = fmt::format("{}_rels/{}.rels", part.substr(0, name), part.substr(name));
-  std::map<std::string, Relation> relations;
-  if (!archive.contains(list)) return relations;
-  read_xml(archive, list, [&](string_view element, const Attributes& attributes) {
-    if (element != "Relationship") return;
-    const string_view type = attributes["Type"];
-    const auto target = std::filesystem::path('/' + part).parent_path() / attributes["Target"];
-    relations[std::string(attributes["Id"])] = {std::string(type.substr(type.rfind('/') + 1)),
-                                                target.lexically_normal().string().substr(1)};
-    check_count(relations.size(), kMaxListed, "parts");
-  });
-  return relations;
-}
 
 std::string find_main_part(ZipReader& archive) {
   std::string part = "xl/workbook.xml";
@@ -69,16 +50,38 @@ void read_shared_texts(Book& book, const std::string& part) {
       });
 }
 
-// Without a header row, nothing can select a column by name, and the table is a plain range.
-void read_table(Book& book, const std::string& part, int sheet) {
+struct TablePart {
+  NamedRange name;
+  Range cells;
+};
+
+std::optional<TablePart> read_table(Book& book, const std::string& part, int sheet) {
+  std::optional<TablePart> table;
   read_xml(book.archive, part, [&](string_view element, const Attributes& attributes) {
-    auto range = element == "table" ? range_of(attributes["ref"], sheet) : std::nullopt;
-    if (!range) return;
-    if (attributes.integer("totalsRowCount") > 0 && range->rows() > 1) --range->bottom;
-    const string_view name = attributes.find("displayName").value_or(attributes["name"]);
-    book.workbook().define(NamedRange{decode_escapes(name), parse_or_spoil(range_name(*range)), sheet, kNoSheet,
-                                      attributes.integer("headerRowCount", 1) > 0});
+    if (const auto cells = element == "table" && !table ? range_of(attributes["ref"], sheet) : std::nullopt) {
+      const string_view name = attributes.find("displayName").value_or(attributes["name"]);
+      const TableLayout layout{attributes.integer("headerRowCount", 1) > 0, attributes.integer("totalsRowCount") > 0};
+      table = {{decode_escapes(name), parse_or_spoil(range_name(*cells)), sheet, kNoSheet, true, layout}, *cells};
+    }
+    if (!table) return;
+    std::vector<std::string>& columns = table->name.layout.columns;
+    if (element == "tableColumn" && std::ssize(columns) < table->cells.columns())
+      columns.push_back(decode_escapes(attributes["name"]));
+    if (element == "filterColumn" && (book.filters.empty() || book.filters.back() != table->cells))
+      book.filters.push_back(table->cells);
   });
+  return table;
+}
+
+// The names of its columns are kept only if its headers do not give them, as where two are alike or one is empty.
+void settle_columns(Workbook& workbook, TablePart table) {
+  TableLayout& layout = table.name.layout;
+  for (size_t i = 0; i < layout.columns.size(); ++i) {
+    const Value header = workbook.input(table.cells.at(0, int(i)));
+    if (!layout.has_headers || !header.is_text() || !equal_ignoring_case(header.text(), layout.columns[i])) return;
+  }
+  layout.columns.clear();
+  workbook.define(std::move(table.name));
 }
 
 struct DefinedName {
@@ -89,6 +92,7 @@ struct DefinedName {
   int sheet = 0;
   bool is_own = false;  // whether the text is sheaf's, in the workbook's locale
   bool is_table = false;
+  TableLayout layout;
 };
 
 std::optional<NamedFunction> as_function(const Formula& lambda) {
@@ -116,27 +120,46 @@ bool is_relative(const Reference& reference) {
          reference.column2.is_relative();
 }
 
-void define(Book& book, const DefinedName& defined, const std::vector<int>& sheets) {
-  // Print areas, filters and their like.
-  if (defined.name.empty() || defined.name.starts_with("_xl") || defined.name.find(".wvu.") != kNone) return;
-  Workbook& workbook = book.workbook();
-  const auto sheet_at = [&](int position, int otherwise) {
-    return size_t(position) < sheets.size() && sheets[position] != kNoSheet ? sheets[position] : otherwise;
-  };
+// Print areas, filters and their like are no names of the user's.
+bool is_built_in(const DefinedName& defined) {
+  return defined.name.empty() || defined.name.starts_with("_xl") || defined.name.find(".wvu.") != kNone;
+}
+
+int sheet_at(const std::vector<int>& sheets, int position, int otherwise) {
+  return size_t(position) < sheets.size() && sheets[position] != kNoSheet ? sheets[position] : otherwise;
+}
+
+bool is_excels(const Book& book, const DefinedName& defined) {
+  return !book.is_from_google && !book.is_from_sheaf && !defined.is_own && defined.text.find("DUMMYFUNCTION") == kNone;
+}
+
+FormulaPtr formula_of(Book& book, const DefinedName& defined, int scope, int sheet) {
   const auto unwrapped = unwrap(defined.text);
   string_view text = scan::trim(unwrapped ? unwrapped->formula : defined.text);
   scan::skip(text, "=");
-  const bool decimal_comma = defined.is_own && book.has_decimal_commas;
-  const FormulaPtr formula = parse_or_spoil(without_prefixes(text), {.decimal_comma = decimal_comma});
+  if (book.translator.names.is_copied(defined.name, scope))
+    return refusal(text, {},
+                   "Sheets has no name that is relative or has several areas, so the file's formulas spell it out");
+  FormulaPtr formula =
+      is_excels(book, defined)
+          ? book.translator.translate(text, {}, {sheet}, {Evaluation::Kind::definition}).formula
+          : parse_or_spoil(without_prefixes(text), {.decimal_comma = defined.is_own && book.has_decimal_commas});
   if (!formula->fault.empty()) book.notice(fmt::format("the name {} gives #ERROR!: {}", defined.name, formula->fault));
-  if (!book.is_from_google && std::any_of(formula->references.begin(), formula->references.end(), is_relative))
+  if (is_excels(book, defined) && std::ranges::any_of(formula->references, is_relative))
     book.notice(fmt::format("the name {} moves with each cell in Excel, and here always means {}", defined.name,
                             formula->source));
-  const int scope = sheet_at(defined.scope, kNoSheet);
-  const int sheet = sheet_at(defined.sheet, 0);
+  return formula;
+}
+
+void define(Book& book, const DefinedName& defined, const std::vector<int>& sheets) {
+  Workbook& workbook = book.workbook();
+  const int scope = sheet_at(sheets, defined.scope, kNoSheet);
+  const int sheet = sheet_at(sheets, defined.sheet, 0);
+  const FormulaPtr formula = formula_of(book, defined, scope, sheet);
+  const std::string name = book.translator.names.spelling_of(defined.name);
   auto function = scope == kNoSheet ? as_function(*formula) : std::nullopt;
-  if (!function) return workbook.define(NamedRange{defined.name, formula, sheet, scope, defined.is_table});
-  function->name = defined.name;
+  if (!function) return workbook.define(NamedRange{name, formula, sheet, scope, defined.is_table, defined.layout});
+  function->name = name;
   function->sheet = sheet;
   read_help(defined.help, *function);
   workbook.define(std::move(*function));
@@ -151,10 +174,17 @@ struct Contents {
 Contents read_contents(Book& book, const std::string& part) {
   Contents contents;
   Workbook& workbook = book.workbook();
+  bool in_extension = false;
   const auto open = [&](string_view name, const Attributes& attributes) {
-    if (name == "fileVersion") book.is_from_google = false;
+    // An extension may repeat a name, to describe its parameters.
+    in_extension = in_extension || name == "extLst";
+    if (in_extension) return;
+    if (name == "fileVersion") book.is_from_spreadsheet = true;
+    if (name == "calcPr") book.rounds_as_shown = attributes.find("fullPrecision") && !attributes.is_on("fullPrecision");
+    if (name == "calcPr") book.asks_for_calculation = attributes.is_on("fullCalcOnLoad");
     if (name == "workbookPr" && attributes.is_on("date1904")) book.counts_from_1904 = true;
     if (name == "workbook") {
+      book.is_from_sheaf = attributes.find("xmlns:sheaf") && !book.archive.contains("docProps/app.xml");
       if (const auto locale = attributes.find("sheaf:locale")) {
         book.loading.set_locale(*locale);  // which an option may override
         Conventions own;
@@ -164,14 +194,14 @@ Contents read_contents(Book& book, const std::string& part) {
     } else if (name == "sheet") {
       contents.sheets.emplace_back(decode_escapes(attributes.find("sheaf:name").value_or(attributes["name"])),
                                    attributes[":id"]);
-      if (attributes["state"] == "hidden" || attributes["state"] == "veryHidden")
+      if (!attributes[":id"].empty() && (attributes["state"] == "hidden" || attributes["state"] == "veryHidden"))
         book.loading.leave_out("the hiding of sheets");
       check_count(contents.sheets.size(), kMaxSheets, "sheets");
     } else if (name == "calcPr" && (attributes.is_on("iterate") || attributes.find("iterateDelta"))) {
       // The defaults are those of the file format.
       const int count =
           attributes.is_on("iterate") ? std::clamp(attributes.integer("iterateCount", 100), 0, kMaxIterations) : 0;
-      if (count > 0 || book.is_from_google)
+      if (count > 0 || (book.is_from_google && !book.is_from_spreadsheet))
         workbook.set_iteration({count, std::abs(to_number(attributes["iterateDelta"]).value_or(0.001))});
     } else if (name == "definedName") {
       const auto source = attributes.find("sheaf:source");
@@ -179,13 +209,17 @@ Contents read_contents(Book& book, const std::string& part) {
       contents.names.push_back({decode_escapes(attributes["name"]), decode_escapes(source.value_or("")),
                                 decode_escapes(attributes.find("sheaf:help").value_or(attributes["comment"])), scope,
                                 attributes.integer("sheaf:sheet", source ? 0 : scope), source.has_value(),
-                                attributes.is_on("sheaf:table")});
+                                attributes.is_on("sheaf:table"),
+                                parse_layout(decode_escapes(attributes["sheaf:layout"])).value_or(TableLayout())});
       check_count(contents.names.size(), kMaxListed, "names");
     }
   };
   read_xml(book.archive, part, open, [&](string_view name, string_view text) {
-    if (name == "definedName" && !contents.names.back().is_own) contents.names.back().text = decode_escapes(text);
+    if (name == "extLst") in_extension = false;
+    if (name == "definedName" && !in_extension && !contents.names.empty() && !contents.names.back().is_own)
+      contents.names.back().text = decode_escapes(text);
   });
+  if (book.is_from_spreadsheet) book.is_from_google = book.is_from_sheaf = false;
   return contents;
 }
 
@@ -201,11 +235,18 @@ void note_parts_left_out(Book& book) {
       if (name.find(sign) != kNone) book.loading.leave_out(what);
 }
 
+// A library that writes formulas cannot calculate them, so it stores 0 for each and asks for a calculation.
+void drop_placeholders(Book& book) {
+  std::deque<SavedResult>& saved = book.loading.document.saved_results;
+  const auto is_zero = [](const SavedResult& result) { return result.value.is_number() && result.value.number() == 0; };
+  if (book.asks_for_calculation && std::ranges::all_of(saved, is_zero)) saved.clear();
+}
+
 void read_book(Book& book) {
   Workbook& workbook = book.workbook();
   const std::string main_part = find_main_part(book.archive);
   if (book.archive.contains("docProps/app.xml")) book.is_from_google = false;
-  const Contents contents = read_contents(book, main_part);
+  Contents contents = read_contents(book, main_part);
   const auto relations = relations_of(book.archive, main_part);
   for (const auto& [id, relation] : relations) {
     if (relation.type == "styles") read_styles(book, relation.part);
@@ -218,6 +259,10 @@ void read_book(Book& book) {
   std::map<int, std::string> parts;
   for (const auto& [name, id] : contents.sheets) {
     const auto relation = relations.find(id);
+    if (id.empty() && !name.empty()) {  // a module of macros
+      sheets.push_back(kNoSheet);
+      continue;
+    }
     if (relation == relations.end() || name.empty())
       throw Damage(fmt::format("the file is damaged: the sheet \"{}\" is missing", name));
     sheets.push_back(relation->second.type == "worksheet" ? workbook.add_sheet(name) : kNoSheet);
@@ -225,21 +270,51 @@ void read_book(Book& book) {
       throw Damage(fmt::format("the file is damaged: two sheets are named \"{}\"", name));
   }
   if (parts.empty()) throw Damage("the workbook has no sheet with cells");
+
+  Respeller& names = book.translator.names;
+  std::erase_if(contents.names, is_built_in);
+  for (const DefinedName& name : contents.names)
+    if (is_excels(book, name))
+      names.declare(name.name, name.text, sheet_at(sheets, name.scope, kNoSheet), book.is_from_spreadsheet);
+  names.settle();
+  std::vector<TablePart> tables;
+  for (const auto& [sheet, part] : parts) {
+    for (const auto& [id, relation] : relations_of(book.archive, part)) {
+      auto table = relation.type == "table" ? read_table(book, relation.part, sheet) : std::nullopt;
+      if (!table) continue;
+      if (!book.is_from_google) names.declare_table(table->name.name, table->cells);
+      table->name.name = names.spelling_of(table->name.name);
+      workbook.define(tables.emplace_back(std::move(*table)).name);
+    }
+  }
   for (const DefinedName& name : contents.names) define(book, name, sheets);
 
-  std::map<int, Extent> extents;
-  for (const auto& [sheet, part] : parts) {
-    for (const auto& [id, relation] : relations_of(book.archive, part))
-      if (relation.type == "table") read_table(book, relation.part, sheet);
-    extents[sheet] = read_worksheet(book, part, sheet);
-  }
-  if (book.is_from_google) restore_open_ranges(book, extents);
-  for (const auto& [cell, value] : book.stored) workbook.set_stored(cell, value);
-  if (book.has_hidden_rows && book.calls_subtotal)
-    book.notice("SUBTOTAL counts the rows that the file hides or filters out, so it may differ from the stored result");
+  for (const auto& [sheet, part] : parts) book.extents[sheet] = read_worksheet(book, part, sheet);
+  for (TablePart& table : tables) settle_columns(workbook, std::move(table));
+  for (const auto& [sheet, part] : parts)
+    if (book.rounds_as_shown) round_as_shown(workbook, sheet);
+  book.translator.name_spills();
+  drop_placeholders(book);
+  consult_stored_results(book);
 }
 
 }  // namespace
+
+std::map<std::string, Relation> relations_of(ZipReader& archive, const std::string& part) {
+  const size_t name = part.rfind('/') + 1;
+  const std::string list = fmt::format("{}_rels/{}.rels", part.substr(0, name), part.substr(name));
+  std::map<std::string, Relation> relations;
+  if (!archive.contains(list)) return relations;
+  read_xml(archive, list, [&](string_view element, const Attributes& attributes) {
+    if (element != "Relationship") return;
+    const string_view type = attributes["Type"];
+    const auto target = std::filesystem::path('/' + part).parent_path() / attributes["Target"];
+    relations[std::string(attributes["Id"])] = {std::string(type.substr(type.rfind('/') + 1)),
+                                                target.lexically_normal().string().substr(1)};
+    check_count(relations.size(), kMaxListed, "parts");
+  });
+  return relations;
+}
 
 void read(Loading& loading, string_view bytes, const std::string& path) {
   try {

@@ -1,13 +1,17 @@
 #include "engine/formats/xlsx/results.h"
 
+#include <algorithm>
+
 #include "engine/builtin/builtin.h"
 #include "engine/compile/binder.h"
+#include "engine/formats/comparison.h"
+#include "engine/value/array.h"
 
 namespace sheaf::xlsx {
 namespace {
 
 constexpr int kMaxCallDepth = 200;
-constexpr int kWidestGap = 64;  // of blank cells in a row of a spill
+constexpr int kMostRivals = 64;  // formulas to the left of a cell that may own it
 
 bool reaches_network(Book& book, const BoundFormula& bound, int depth) {
   const std::vector<SyntaxNode>& nodes = bound.formula().nodes;
@@ -33,6 +37,91 @@ Value as_error_if_code(const Value& value) {
   return kind ? saved_error(*kind) : value;
 }
 
+// Nothing links a cell of a wrapped spill to its formula. But spills are rectangles that hold nothing else and do not
+// overlap, so each cell goes to the formula whose rectangle can grow to it across the fewest blanks.
+class WrappedSpills {
+ public:
+  WrappedSpills(Book& book, bool after_spilling)
+      : book_(book), workbook_(book.workbook()), after_spilling_(after_spilling) {
+    for (const Anchor& anchor : book.anchors) areas_.push_back(Range::of(anchor.cell));
+  }
+
+  // One for each of the book's anchors.
+  std::vector<Range> areas() {
+    size_t next = 0;
+    for (const Cell cell : book_.wrapped_spill_cells) {
+      poll_loading(workbook_);
+      for (; next < areas_.size() && book_.anchors[next].cell < cell; ++next) {
+        const Anchor& anchor = book_.anchors[next];
+        const bool may_own = anchor.is_wrapped && (anchor.is_offline || !after_spilling_);
+        if (may_own) latest_[{anchor.cell.sheet, anchor.cell.column}] = next;
+      }
+      const Range* above = owner_in(cell.sheet, cell.column);
+      if (!(above && above->contains(cell)) && !is_spilled_live(cell)) assign(cell);
+    }
+    return std::move(areas_);
+  }
+
+ private:
+  Range* owner_in(int sheet, int column) {
+    const auto found = owners_.find({sheet, column});
+    return found == owners_.end() ? nullptr : &areas_[found->second];
+  }
+
+  bool is_spilled_live(Cell cell) {
+    const std::optional<Range> spill = after_spilling_ ? workbook_.spill_at(cell) : std::nullopt;
+    if (!spill) return false;
+    const auto anchor = std::ranges::lower_bound(book_.anchors, spill->corner(), {}, &Anchor::cell);
+    return anchor == book_.anchors.end() || anchor->cell != spill->corner() || !anchor->is_offline;
+  }
+
+  bool can_grow(const Range& area, const Range& grown) const {
+    bool is_free = true;
+    for (const Range& part : {Range{area.sheet, area.bottom + 1, area.left, grown.bottom, grown.right},
+                              Range{area.sheet, area.top, area.right + 1, area.bottom, grown.right}}) {
+      if (part.size().count() == 0) continue;
+      is_free = is_free && workbook_.formula_runs(part).empty();
+      if (is_free) workbook_.for_each_input(part, [&](Cell, const Value&) { is_free = false; });
+    }
+    return is_free;
+  }
+
+  void assign(Cell cell) {
+    // Taking cells from another spill is the last resort.
+    std::optional<std::pair<bool, int>> least;
+    size_t owner = 0;
+    auto rival = latest_.upper_bound({cell.sheet, cell.column});
+    for (int seen = 0; seen < kMostRivals && rival != latest_.begin() && (--rival)->first.first == cell.sheet; ++seen) {
+      const Range& area = areas_[rival->second];
+      const Range grown = area.joined(Range::of(cell));
+      bool overlaps = false;
+      for (auto other = owners_.lower_bound({cell.sheet, area.left});
+           other != owners_.end() && other->first <= std::pair(cell.sheet, grown.right); ++other)
+        overlaps = overlaps || (other->second != rival->second && areas_[other->second].overlaps(grown));
+      const std::pair cost(overlaps, grown.rows() - area.rows() + grown.columns() - area.columns());
+      if ((least && cost >= *least) || !can_grow(area, grown)) continue;
+      least = cost;
+      owner = rival->second;
+      if (cost == std::pair(false, 1)) break;
+    }
+    if (!least) return;
+    Range& area = areas_[owner] = areas_[owner].joined(Range::of(cell));
+    for (int column = area.left; column <= area.right; ++column) {
+      Range* other = owner_in(cell.sheet, column);
+      if (other && other != &area && other->overlaps(area)) other->bottom = std::max(other->top, area.top - 1);
+      owners_[{cell.sheet, column}] = owner;
+    }
+  }
+
+  Book& book_;
+  Workbook& workbook_;
+  bool after_spilling_;
+  std::vector<Range> areas_;
+  // These two are by sheet and column, and give an index of an anchor.
+  std::map<std::pair<int, int>, size_t> latest_;  // the last formula so far that may spill
+  std::map<std::pair<int, int>, size_t> owners_;  // the last spill that covers the column
+};
+
 }  // namespace
 
 bool needs_network(Book& book, const Formula& formula, int sheet) {
@@ -41,64 +130,29 @@ bool needs_network(Book& book, const Formula& formula, int sheet) {
 
 Value saved_error(ErrorKind kind) { return attributed(make_error(kind, "this error was saved in the file")); }
 
-Results::Above& Results::column_at(int index) {
-  if (size_t(index) >= columns_.size()) columns_.resize(index + 1);
-  return columns_[index];
-}
-
-void Results::add_formula(Cell cell, const std::optional<Value>& result, bool is_offline, bool is_wrapped,
-                          const std::optional<Range>& area) {
-  // If the program that saved it did not know the function either, there is nothing to fall back on.
-  const Value fallback = is_offline && result ? as_error_if_code(*result) : Value();
-  const bool is_unknown = fallback.is_error() && fallback.error().kind == ErrorKind::name;
-  const Anchor anchor{cell.row, cell.column, !fallback.is_blank() && !is_unknown};
-  keep(cell, result, anchor);
-  if (is_wrapped) {
-    column_at(cell.column).anchor = anchor;
-    column_at(cell.column).spill_end = cell.row + 1;
+std::vector<SavedResult> offline_results(Book& book, bool after_spilling) {
+  const std::deque<SavedResult>& saved = book.loading.document.saved_results;
+  const auto saved_at = [&](Cell cell) {
+    const auto found = std::ranges::lower_bound(saved, cell, {}, &SavedResult::cell);
+    return found != saved.end() && found->cell == cell ? as_error_if_code(found->value) : Value();
+  };
+  std::vector<SavedResult> results;
+  if (std::ranges::none_of(book.anchors, &Anchor::is_offline)) return results;
+  const std::vector<Range> areas = WrappedSpills(book, after_spilling).areas();
+  for (size_t i = 0; i < areas.size(); ++i) {
+    const Cell anchor = book.anchors[i].cell;
+    const Value first = book.anchors[i].is_offline ? saved_at(anchor) : Value();
+    // If the program that saved it did not know the function either, there is nothing to fall back on.
+    if (first.is_blank() || (first.is_error() && first.error().kind == ErrorKind::name)) continue;
+    const Range area = book.array_holding(anchor).value_or(areas[i]);
+    const auto element = [&](int row, int column) {
+      const Value value = saved_at(area.at(row, column));
+      return row + column > 0 && is_blank_or_empty(value) ? Value() : value;
+    };
+    if (!area.is_cell() && !after_spilling) book.count_cells(std::min<int64_t>(area.size().count(), kMaxArraySize));
+    results.push_back({anchor, area.is_cell() ? first : make_array(area.rows(), area.columns(), element)});
   }
-  if (!area || area->corner() != cell) return;
-  book_.count_cells(area->columns() - 1);
-  for (int covered = cell.column; covered <= area->right; ++covered) {
-    column_at(covered).anchor = anchor;
-    column_at(covered).array_end = area->bottom + 1;
-  }
-}
-
-void Results::add_to_array(Cell cell, const std::optional<Value>& result) {
-  keep(cell, result, column_at(cell.column).anchor);
-}
-
-// Nothing links such a cell to its formula. A spill is a rectangle, so its neighbours tell which one that is.
-void Results::add_to_wrapped(Cell cell, const std::optional<Value>& result) {
-  Above& column = column_at(cell.column);
-  const bool continues_above = column.spill_end == cell.row;
-  const bool may_start_here = !continues_above || column.anchor.row == cell.row - 1;
-  for (int left = cell.column - 1; may_start_here && left >= std::max(0, cell.column - kWidestGap); --left) {
-    const Above& other = columns_[left];
-    if (other.spill_end == cell.row + 1 && other.anchor.row >= column.spill_end) column.anchor = other.anchor;
-    if (other.spill_end == cell.row + 1 || continues_above) break;
-  }
-  column.spill_end = cell.row + 1;
-  keep(cell, result, column.anchor);
-}
-
-void Results::keep(Cell cell, const std::optional<Value>& result, const Anchor& anchor) {
-  if (!result) return;
-  if (anchor.is_stored) store(cell, *result, anchor);
-  book_.loading.document.saved_results.push_back({cell, *result});
-}
-
-// A stored spill is measured along its first row and column, so the blanks that the file leaves out there are stored
-// too.
-void Results::store(Cell cell, const Value& result, const Anchor& anchor) {
-  const Cell corner{cell.sheet, anchor.row, anchor.column};
-  Range& area = stored_areas_.try_emplace(corner, Range::of(corner)).first->second;
-  book_.count_cells(std::max(cell.row - area.bottom - 1, 0) + std::max(cell.column - area.right - 1, 0));
-  while (area.right < cell.column) book_.stored.push_back({{cell.sheet, area.top, ++area.right}, {}});
-  while (area.bottom < cell.row) book_.stored.push_back({{cell.sheet, ++area.bottom, area.left}, {}});
-  const bool is_blank = cell != corner && result.is_text() && result.text().empty();
-  book_.stored.push_back({cell, is_blank ? Value() : as_error_if_code(result)});
+  return results;
 }
 
 }  // namespace sheaf::xlsx

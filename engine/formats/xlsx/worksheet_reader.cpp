@@ -4,12 +4,16 @@
 #include <charconv>
 #include <unordered_map>
 
+#include "engine/builtin/cell_source.h"
 #include "engine/formats/cell_batch.h"
 #include "engine/formats/scan.h"
 #include "engine/formats/xlsx/book.h"
 #include "engine/formats/xlsx/formulas.h"
 #include "engine/formats/xlsx/results.h"
 #include "engine/syntax/parser.h"
+#include "engine/syntax/rewriter.h"
+#include "engine/syntax/scan.h"
+#include "engine/syntax/tokens.h"
 #include "engine/value/error.h"
 #include "engine/value/locale/conventions.h"
 #include "engine/value/locale/typed_input.h"
@@ -21,10 +25,20 @@ namespace {
 using std::string_view;
 constexpr double kDaysFrom1900To1904 = 1462;
 
-bool calls(const Formula& formula, string_view name) {
-  return std::any_of(formula.nodes.begin(), formula.nodes.end(), [&](const SyntaxNode& node) {
-    return node.kind == SyntaxKind::call && equal_ignoring_case(formula.text(node.name), name);
-  });
+// The export cuts a sheet's name to what Excel allows, but leaves it as it was in the text of a wrapped formula.
+std::string with_exported_sheet_names(const std::string& formula, const Workbook& workbook) {
+  constexpr size_t kLongestSheetName = 31;
+  if (formula.find('!') == std::string::npos) return formula;
+  Rewriter rewriter(formula);
+  for (const Token& token : tokenize(formula)) {
+    if (token.kind != TokenKind::sheet) continue;
+    std::string name = unquote(token.text.substr(0, token.text.size() - 1), '\'');
+    if (workbook.find_sheet(name)) continue;
+    std::erase_if(name, [](char c) { return string_view("[]:*?/\\").find(c) != string_view::npos; });
+    name.resize(byte_offset(name, kLongestSheetName));
+    if (workbook.find_sheet(name)) rewriter.replace(token.text, quote_sheet(name) + '!');
+  }
+  return rewriter.result();
 }
 
 // A <c> element.
@@ -34,6 +48,7 @@ struct RawCell {
   std::optional<Value> value;
   bool has_formula = false;
   bool may_grow = false;  // one of Excel's dynamic arrays
+  bool is_rich = false;   // it holds what an older Excel sees as #VALUE!, such as #SPILL! or a picture
   std::string formula_type;
   std::string formula;
   std::optional<std::string> source;  // sheaf's own
@@ -44,6 +59,14 @@ struct RawCell {
 struct Parsed {
   FormulaPtr formula;
   bool needs_network = false;
+  FormulaPtr written;  // as the file spells it, if other cells may share the formula
+};
+
+// The first cell of a shared formula.
+struct SharedFormula {
+  Parsed parsed;
+  std::string text;
+  Position origin;
 };
 
 // What is pending in one column.
@@ -51,14 +74,16 @@ struct PendingCells {
   Parsed run;
   int run_top = 0, run_end = 0;
   bool run_is_plain = false;
+  bool run_is_as_typed = false;
   Format format;
   int format_top = 0, format_end = 0;
+  int array_end = 0;  // of the area of the latest array formula
 };
 
 class WorksheetReader {
  public:
   WorksheetReader(Book& book, int sheet)
-      : book_(book), workbook_(book.workbook()), at_{sheet, -1, -1}, batch_(workbook_, sheet), results_(book) {}
+      : book_(book), workbook_(book.workbook()), at_{sheet, -1, -1}, batch_(workbook_, sheet) {}
 
   Extent read(const std::string& part) {
     read_xml(
@@ -69,8 +94,10 @@ class WorksheetReader {
       flush_run(column);
       flush_format(column);
     }
-    if (!spoiled_.empty())
-      book_.notice(fmt::format("these formulas do not parse, and give #ERROR!: {}", book_.list(spoiled_)));
+    if (!hidden_.empty()) hide_rows();
+    for (const auto& [cause, cells] : spoiled_)
+      book_.notice(cause.empty() ? "these formulas do not parse, and give #ERROR!: " + book_.list(cells)
+                                 : fmt::format("{}, so these formulas give #ERROR!: {}", cause, book_.list(cells)));
     return extent_;
   }
 
@@ -97,8 +124,7 @@ class WorksheetReader {
       if (number < 1 || number > kMaxRows) damaged("a row after it that is off the sheet");
       at_ = {at_.sheet, number - 1, -1};
       extent_.last_row = std::max(extent_.last_row, number);
-      if (attributes.is_on("hidden") && !std::exchange(book_.has_hidden_rows, true))
-        book_.loading.leave_out("the hiding of rows");
+      if (attributes.is_on("hidden")) hidden_.push_back({at_.row, at_.row, attributes.is_on("sheaf:filtered")});
     } else if (name == "col") {
       extent_.last_column = std::max(extent_.last_column, attributes.integer("max"));
       book_.loading.leave_out("column widths");
@@ -107,6 +133,10 @@ class WorksheetReader {
     } else if (in_cell_) {
       rich_.open(name);
     } else {
+      // A filter view has its own filter, which hides no row of the sheet.
+      if (name == "customSheetViews") in_views_ = true;
+      if (name == "autoFilter") filter_ = in_views_ ? std::nullopt : range_of(attributes["ref"], at_.sheet);
+      if (name == "filterColumn" && filter_) book_.filters.push_back(*std::exchange(filter_, std::nullopt));
       static constexpr std::pair<string_view, string_view> kLeftOut[] = {
           {"conditionalFormatting", "conditional formats"},
           {"dataValidation", "data validation"},
@@ -117,6 +147,16 @@ class WorksheetReader {
       for (const auto& [element, what] : kLeftOut)
         if (name == element) book_.loading.leave_out(what);
     }
+  }
+
+  // The file does not say what hides a row, but within a filter that has a condition it is most likely that.
+  void hide_rows() {
+    CellSet filtered;
+    for (const Range& filter : book_.filters)
+      if (filter.sheet == at_.sheet) filtered.add({at_.sheet, filter.top, 0, filter.bottom, 0});
+    for (HiddenRows& rows : hidden_)
+      rows.is_filtered = rows.is_filtered || filtered.contains({at_.sheet, rows.first, 0});
+    workbook_.set_hidden_rows(at_.sheet, std::move(hidden_));
   }
 
   void read_own_attributes(const Attributes& attributes) {
@@ -149,16 +189,19 @@ class WorksheetReader {
     in_cell_ = true;
     cell_.type = attributes["t"];
     cell_.format = format_of(attributes.integer("s"));
-    cell_.may_grow = attributes.find("cm").has_value();
+    cell_.may_grow = !book_.is_from_google && attributes.find("cm");
+    cell_.is_rich = cell_.type == "e" && attributes.find("vm");
     cell_.value.reset();
     cell_.has_formula = false;
     cell_.source.reset();
-    if (const auto source = extent_.is_declared ? attributes.find("sheaf:source") : std::nullopt)
-      cell_.source = decode_escapes(*source);
+    if (const auto source = attributes.find("sheaf:source")) cell_.source = decode_escapes(*source);
   }
 
   void close(string_view name, string_view text) {
-    if (!in_cell_) return;
+    if (!in_cell_) {
+      in_views_ = in_views_ && name != "customSheetViews";
+      return;
+    }
     if (name == "v") {
       cell_.value = read_value(text);
     } else if (name == "c") {
@@ -179,7 +222,7 @@ class WorksheetReader {
     text = scan::trim(text);
     if (text.empty()) return {};
     if (type == "b") return text == "1" || equal_ignoring_case(text, "true");
-    if (type == "e") return saved_error(parse_error_code(text).value_or(ErrorKind::error));
+    if (type == "e") return saved_error(parse_error_code(cell_.is_rich ? "" : text).value_or(ErrorKind::error));
     if (type == "d") return read_iso_date(text);
     const auto number = to_number(text);
     if (!number) return saved_error(ErrorKind::num);
@@ -193,7 +236,8 @@ class WorksheetReader {
   }
 
   Value read_iso_date(string_view text) const {
-    std::string spaced(text.substr(0, text.find('Z')));
+    // A cell has no time zone, so it keeps the time that is written.
+    std::string spaced(text.substr(0, text.find_first_of("Z+-", std::min(text.find('T'), text.find(':')))));
     std::replace(spaced.begin(), spaced.end(), 'T', ' ');
     const auto date = parse_number(spaced, workbook_.conventions());
     if (!date) damaged("a date that is not in ISO form");
@@ -201,13 +245,13 @@ class WorksheetReader {
   }
 
   void close_cell() {
-    const bool is_spilled = results_.is_in_array(at_) && (!cell_.has_formula || cell_.formula.empty());
+    const bool is_spilled = at_.row < columns_[at_.column].array_end && (!cell_.has_formula || cell_.formula.empty());
     const bool is_constant = !cell_.has_formula && !is_spilled && cell_.value;
     if (!is_constant || !cell_.value->is_number()) note_format();
     if (!cell_.has_formula && !cell_.value) return;
     book_.count_cells(1);
     extent_.last_filled_row = std::max(extent_.last_filled_row, at_.row + 1);
-    if (is_spilled) return results_.add_to_array(at_, cell_.value);
+    if (is_spilled) return keep_result();
     if (cell_.has_formula && (!cell_.formula.empty() || cell_.shared_index >= 0 || cell_.area)) return formula_cell();
     if (!cell_.value) return;
     // Of a formula that never parsed, Google may write the result alone.
@@ -215,53 +259,93 @@ class WorksheetReader {
     batch_.put(at_.row, at_.column, is_lost_formula ? saved_error(ErrorKind::error) : std::move(*cell_.value));
   }
 
+  void keep_result() {
+    if (cell_.value) book_.loading.document.saved_results.push_back({at_, std::move(*cell_.value)});
+  }
+
   void formula_cell() {
     auto unwrapped = unwrap(cell_.formula);
     if (unwrapped && unwrapped->number) cell_.value = dated(*unwrapped->number);
-    if (unwrapped && unwrapped->formula == kSpilledCell) return results_.add_to_wrapped(at_, cell_.value);
+    keep_result();
+    if (unwrapped && unwrapped->formula == kSpilledCell) return book_.wrapped_spill_cells.push_back(at_);
 
+    const bool is_as_typed = unwrapped || cell_.source || extent_.is_declared;
     const bool is_plain = !cell_.area && cell_.formula_type != "array" && !cell_.source && cell_.shared_index < 0;
-    const Parsed parsed = parse(unwrapped ? unwrapped->formula : cell_.formula, is_plain);
-    if (!parsed.formula->fault.empty()) spoiled_.push_back(at_);
     PendingCells& column = columns_[at_.column];
+    const bool may_go_on =
+        is_plain && column.run_is_plain && column.run_is_as_typed == is_as_typed && column.run_end == at_.row;
+    const Parsed parsed = parse(unwrapped ? with_exported_sheet_names(unwrapped->formula, workbook_) : cell_.formula,
+                                is_as_typed, may_go_on);
+    if (const std::string& fault = parsed.formula->fault; !fault.empty())
+      spoiled_[fault.starts_with(kNoSpelling) ? fault : ""].push_back(at_);
     if (column.run.formula != parsed.formula || column.run_end != at_.row) {
       flush_run(at_.column);
       column.run = parsed;
       column.run_top = at_.row;
       column.run_is_plain = is_plain;
+      column.run_is_as_typed = is_as_typed;
     }
     column.run_end = at_.row + 1;
-    results_.add_formula(at_, cell_.value, parsed.needs_network, unwrapped.has_value(), cell_.area);
+    if (unwrapped || parsed.needs_network) book_.anchors.push_back({at_, parsed.needs_network, unwrapped.has_value()});
+    if (cell_.area && cell_.area->corner() == at_) add_array(*cell_.area);
   }
 
-  Parsed parse(string_view text, bool is_plain) {
+  void add_array(const Range& area) {
+    book_.count_cells(area.columns() - 1);
+    if (size_t(area.right) >= columns_.size()) columns_.resize(area.right + 1);
+    for (int column = area.left; column <= area.right; ++column) {
+      columns_[column].array_end = area.bottom + 1;
+      book_.arrays[{area.sheet, column, area.bottom}] = area;
+    }
+  }
+
+  // `may_go_on` says that the formula may be the one above, filled down.
+  Parsed parse(string_view text, bool is_as_typed, bool may_go_on) {
     const Position position{at_.row, at_.column};
     if (cell_.shared_index >= 0 && text.empty()) {
       const auto found = shared_.find(cell_.shared_index);
       if (found == shared_.end()) damaged("a shared formula that the file does not hold");
-      return found->second;
+      const SharedFormula& shared = found->second;
+      return shared.parsed.written ? shared.parsed : translated(shared.text, shared.origin);
     }
     text = scan::trim(text);
     scan::skip(text, "=");
     // A what-if table has no formula that could be calculated, so it is treated as an unknown function.
-    const std::string source = cell_.source                        ? *cell_.source
-                               : cell_.formula_type == "dataTable" ? "TABLE()"
-                                                                   : without_prefixes(text);
-    const PendingCells& column = columns_[at_.column];
-    if (is_plain && column.run_is_plain && column.run_end == at_.row &&
-        source_at(*column.run.formula, position) == source)
-      return column.run;
+    if (cell_.formula_type == "dataTable") text = "TABLE()";
+    if (cell_.source) text = *cell_.source;
+    const Parsed& above = columns_[at_.column].run;
+    if (may_go_on && above.written && source_at(*above.written, position) == text) return above;
 
-    const bool decimal_comma = cell_.source && book_.has_decimal_commas;
-    FormulaPtr formula = parse_or_spoil(source, {position, decimal_comma});
-    if (cell_.formula_type == "array" && !cell_.source) {
-      const auto filled = cell_.area ? std::optional(cell_.area->size()) : std::nullopt;
-      formula = in_array_mode(std::move(formula), filled, !book_.is_from_google && !cell_.may_grow, workbook_);
-    }
-    book_.calls_subtotal = book_.calls_subtotal || calls(*formula, "SUBTOTAL");
-    Parsed parsed{formula, needs_network(book_, *formula, at_.sheet)};
-    if (cell_.shared_index >= 0) shared_[cell_.shared_index] = parsed;
+    Parsed parsed = book_.is_from_google || is_as_typed || cell_.formula_type == "dataTable"
+                        ? as_in_sheets(text)
+                        : translated(text, position);
+    if (cell_.shared_index >= 0) shared_[cell_.shared_index] = {parsed, std::string(text), position};
     return parsed;
+  }
+
+  Parsed as_in_sheets(string_view text) {
+    const ParseOptions options{{at_.row, at_.column}, cell_.source && book_.has_decimal_commas};
+    FormulaPtr formula = parse_or_spoil(cell_.source ? std::string(text) : without_prefixes(text), options);
+    const FormulaPtr written = formula->source == text ? formula : parse_or_spoil(text, options);
+    // The export does not say whether ARRAYFORMULA was typed. Without it, most such formulas would be plain ones.
+    if (cell_.formula_type == "array" && !cell_.source && formula->fault.empty() &&
+        feels_array_mode({workbook_.scope(), *formula, at_.sheet}, formula->root(), true))
+      formula = parse_or_spoil(fmt::format("ARRAYFORMULA({})", formula->source), options);
+    return {formula, needs_network(book_, *formula, at_.sheet), written};
+  }
+
+  Parsed translated(string_view text, Position written_for) {
+    using enum Evaluation::Kind;
+    const Evaluation evaluation{cell_.may_grow                  ? dynamic_array
+                                : cell_.formula_type == "array" ? classic_array
+                                : book_.is_from_spreadsheet     ? ordinary
+                                                                : unsaved,
+                                cell_.area.value_or(Range::of(at_)).size()};
+    const auto [formula, can_be_filled] = book_.translator.translate(text, written_for, at_, evaluation);
+    const FormulaPtr written = !can_be_filled            ? nullptr
+                               : formula->source == text ? formula
+                                                         : parse_or_spoil(text, {written_for});
+    return {formula, needs_network(book_, *formula, at_.sheet), written};
   }
 
   // A number that was typed carries its format. Other cells get theirs by runs.
@@ -278,8 +362,10 @@ class WorksheetReader {
 
   void flush_run(int index) {
     const PendingCells& column = columns_[index];
-    if (column.run.formula)
-      workbook_.set_formula({at_.sheet, column.run_top, index, column.run_end - 1, index}, column.run.formula);
+    if (!column.run.formula) return;
+    const Range cells{at_.sheet, column.run_top, index, column.run_end - 1, index};
+    workbook_.set_formula(cells, column.run.formula);
+    if (column.run_is_as_typed) book_.as_typed.add(cells);
   }
 
   void flush_format(int index) {
@@ -292,14 +378,16 @@ class WorksheetReader {
   Workbook& workbook_;
   Cell at_;
   CellBatch batch_;
-  Results results_;
   RawCell cell_;
   bool in_cell_ = false;
   bool has_own_formats_ = false;
   RichText rich_;
   std::vector<PendingCells> columns_;
-  std::unordered_map<int, Parsed> shared_;
-  std::vector<Cell> spoiled_;
+  std::unordered_map<int, SharedFormula> shared_;
+  std::map<std::string, std::vector<Cell>> spoiled_;  // by the cause, which is empty for a fault of syntax
+  std::vector<HiddenRows> hidden_;
+  std::optional<Range> filter_;
+  bool in_views_ = false;
   Extent extent_;
 };
 

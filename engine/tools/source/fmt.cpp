@@ -5,6 +5,7 @@
 #include "engine/formats/loading.h"
 #include "engine/formats/scan.h"
 #include "engine/formats/sheet/statement_layout.h"
+#include "engine/formats/table_layout.h"
 #include "engine/syntax/layout.h"
 #include "engine/value/locale/conventions.h"
 #include "engine/value/unicode.h"
@@ -22,7 +23,7 @@ class SheetFormatter {
 
   std::string format(const std::vector<Statement>& statements) {
     for (const Statement& statement : statements) {
-      if (statement.kind == Kind::table) {
+      if (!statement.rows.empty()) {
         align(statement);
       } else if (const std::string text = formatted(statement); !text.empty() && text.size() <= kMaxFormulaBytes) {
         replace(statement.text, text);
@@ -78,7 +79,9 @@ class SheetFormatter {
       return "";
     }
     lay_out(*read(statement, statement.body), width_, text += " = ");
-    if (!statement.option.empty()) add_keyword(text, "as table", 0, width_);
+    if (statement.option.empty()) return text;
+    const std::string layout = layout_text(parse_layout(statement.option).value_or(TableLayout()));
+    add_keyword(text, "as table" + (layout.empty() ? "" : ' ' + layout), 0, width_);
     return text;
   }
 

@@ -8,8 +8,8 @@
 
 namespace sheaf {
 
-// Calculates, and compares with the document's saved results, within the rounding of Google's export. Volatile and
-// offline cells, and what depends on them, are skipped. Only the first causes of differences are described.
+// Compares with the document's saved results (formats/comparison.h). Only the first causes of differences are
+// described.
 std::vector<TestResult> compare_with_saved(Document& document, const std::string& path);
 
 // Adds an expectation for each result, but for those that are volatile or depend on one that is.
