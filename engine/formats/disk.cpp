@@ -11,6 +11,7 @@
 #include <random>
 
 #include "engine/formats/document.h"
+#include "engine/value/platform.h"
 
 namespace sheaf {
 namespace {
@@ -19,7 +20,6 @@ namespace fs = std::filesystem;
 
 constexpr int64_t kMaxFileBytes = int64_t{2} << 30;
 constexpr int kMaxLinks = 40;
-constexpr const char* kOwnFiles = "/proc/self/fd";
 
 class Descriptor {
  public:
@@ -68,14 +68,44 @@ bool write_all(int file, std::string_view bytes) {
   return true;
 }
 
-// A file without a name, which a kill cannot leave behind. Not every file system has those.
-int open_nameless(const fs::path& folder, mode_t mode) {
-  return access(kOwnFiles, X_OK) == 0 ? open((folder / ".").c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode) : -1;
+// Writes a draft beside the target, which `install` then renames. That gives false and sets errno if it fails.
+template <class Install>
+void write_beside(const std::string& path, std::string_view bytes, Install install) {
+  const fs::path target = final_target(path);
+  struct stat old {};
+  const bool replaces = stat(target.c_str(), &old) == 0;
+  if (replaces) {
+    require_regular(path, old);
+    // Renaming over a file needs no right to write it, and root has every right, so ask the mode too.
+    if (access(target.c_str(), W_OK) != 0 || (old.st_mode & 0222) == 0) throw FileError(path, "is read-only");
+  }
+
+  const std::string draft = target.parent_path() / fmt::format(".sheaf-{:08x}", std::random_device()());
+  const mode_t mode = replaces ? 0600 : 0666;
+  const int nameless = open_nameless(target.parent_path(), mode);
+  const Descriptor file(nameless >= 0 ? nameless : open(draft.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode));
+  if (file < 0) fail(path, "written");
+  if (replaces) {
+    // Only root may give a file away, but anyone may keep its group if they are in it.
+    if (fchown(file, old.st_uid, old.st_gid) != 0) std::ignore = fchown(file, uid_t(-1), old.st_gid);
+    fchmod(file, old.st_mode & 07777);
+  }
+  try {
+    if (!write_all(file, bytes) || fsync(file) != 0 || (nameless >= 0 && !give_name(file, draft)) ||
+        !install(draft, target.native())) {
+      fail(path, "written");
+    }
+  } catch (...) {
+    unlink(draft.c_str());
+    throw;
+  }
 }
 
-bool give_name(int file, const std::string& name) {
-  return linkat(AT_FDCWD, fmt::format("{}/{}", kOwnFiles, file).c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) ==
-         0;
+bool is_at(int file, const std::string& path) {
+  struct stat opened {};
+  struct stat named {};
+  return fstat(file, &opened) == 0 && stat(path.c_str(), &named) == 0 && opened.st_dev == named.st_dev &&
+         opened.st_ino == named.st_ino;
 }
 
 }  // namespace
@@ -101,31 +131,31 @@ std::string read_file(const std::string& path) {
 }
 
 void write_file(const std::string& path, std::string_view bytes) {
-  const fs::path target = final_target(path);
-  struct stat old {};
-  const bool replaces = stat(target.c_str(), &old) == 0;
-  if (replaces) {
-    require_regular(path, old);
-    // Renaming over a file needs no right to write it, and root has every right, so ask the mode too.
-    if (access(target.c_str(), W_OK) != 0 || (old.st_mode & 0222) == 0) throw FileError(path, "is read-only");
-  }
+  write_beside(path, bytes, [](const std::string& draft, const std::string& target) {
+    return rename(draft.c_str(), target.c_str()) == 0;
+  });
+}
 
-  const std::string draft = target.parent_path() / fmt::format(".sheaf-{:08x}", std::random_device()());
-  const mode_t mode = replaces ? 0600 : 0666;
-  const int nameless = open_nameless(target.parent_path(), mode);
-  const Descriptor file(nameless >= 0 ? nameless : open(draft.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode));
-  if (file < 0) fail(path, "written");
-  if (replaces) {
-    // Only root may give a file away, but anyone may keep its group if they are in it.
-    if (fchown(file, old.st_uid, old.st_gid) != 0) std::ignore = fchown(file, uid_t(-1), old.st_gid);
-    fchmod(file, old.st_mode & 07777);
-  }
-  if (!write_all(file, bytes) || fsync(file) != 0 || (nameless >= 0 && !give_name(file, draft)) ||
-      rename(draft.c_str(), target.c_str()) != 0) {
-    const int cause = errno;
-    unlink(draft.c_str());
-    fail(path, "written", cause);
-  }
+void create_file(const std::string& path, std::string_view bytes) {
+  write_beside(path, bytes, [&](const std::string& draft, const std::string& target) {
+    if (rename_without_replacing(draft, target)) return true;
+    if (errno == EEXIST) throw FileError(path, "the file exists; add --force to replace it");
+    return false;
+  });
+}
+
+void update_file(const std::string& path, std::string_view old_bytes, std::string_view bytes) {
+  write_beside(path, bytes, [&](const std::string& draft, const std::string& target) {
+    // The lock keeps other writers out from the comparison to the renaming. Not every file system has locks.
+    const Descriptor old(open(target.c_str(), O_WRONLY | O_CLOEXEC));
+    struct flock whole_file {};
+    whole_file.l_type = F_WRLCK;
+    while (fcntl(old, F_OFD_SETLKW, &whole_file) != 0 && errno == EINTR) continue;
+    if (!is_at(old, target) || read_file(target) != old_bytes) {
+      throw FileError(path, "has changed since it was read, so nothing was written");
+    }
+    return rename(draft.c_str(), target.c_str()) == 0;
+  });
 }
 
 }  // namespace sheaf

@@ -168,3 +168,19 @@ def test_a_line_that_names_the_separator_is_counted(sheaf):
     Path("a.sheet").write_text("A1: 1\n")
     assert "a.csv:3: " in sheaf("run", "a.csv", status=2).stderr
     assert "a.csv:3: " in sheaf("sweep", "a.sheet", "--scenarios", "a.csv", "--show", "A1", status=2).stderr
+
+
+@pytest.mark.parametrize("locale", ["de-DE", "fr-FR", "pt-BR"])
+@pytest.mark.parametrize("numbers", [[1.789], [-12.345, 123.456], [1.5, 0.125, 1234.567], [1.789e15, 1.789e-25]])
+def test_numbers_read_back_with_or_without_the_workbooks_locale(sheaf, locale, numbers):
+    inputs = "".join(f"A{row}: {number!r}\n".replace(".", ",") for row, number in enumerate(numbers, 1))
+    Path("a.sheet").write_text(f"set locale {locale}\n{inputs}")
+    sheaf("convert", "a.sheet", "out.csv")
+    for options in ([], ["--locale", locale]):
+        table = read(sheaf, Path("out.csv").read_bytes(), f"A1:A{len(numbers)}", *options)
+        assert table == ([[number] for number in numbers], "")
+
+
+def test_a_carriage_return_in_a_text_is_a_line_break_only_where_lines_end_with_one(sheaf):
+    assert read(sheaf, '"a\rb",1\n2,3\n', "A1")[0] == [["a\rb"]]
+    assert read(sheaf, '"a\rb",1\r2,3\r', "A1")[0] == [["a\nb"]]

@@ -114,6 +114,7 @@ def test_used_files_that_disagree(sheaf):
 
 def test_the_parent_of_a_linked_folder_is_the_real_one(sheaf):
     Path("project/models").mkdir(parents=True)
+    Path("project/.git").mkdir()
     Path("project/models/main.sheet").write_text('use "../lib.sheet"\nA1 = F()\n')
     Path("project/lib.sheet").write_text("function F() = 1\n")
     Path("lib.sheet").write_text("function F() = 2\n")

@@ -22,8 +22,13 @@ Size put_records(CsvReader reader, CsvFields& fields, const std::string& path, C
       throw FileError(
           {{{path, reader.line()},
             fmt::format("this row does not fit in a sheet's {} rows and {} columns", kMaxRows, kMaxColumns)}});
-    for (size_t i = 0; i < record.size(); ++i)
-      batch.put(row, corner.column + int(i), is_empty ? Value() : fields.read(record[i], i, reader.line()));
+    for (size_t i = 0; i < record.size(); ++i) {
+      const Cell cell{corner.sheet, row, corner.column + int(i)};
+      Value value = is_empty ? Value() : fields.read(record[i], i, reader.line());
+      // An empty field leaves alone what an included file has put there.
+      if (value.is_blank() && (workbook.formula(cell) || !workbook.input(cell).is_blank())) continue;
+      batch.put(row, cell.column, std::move(value));
+    }
     if (!is_empty) size = {row - corner.row + 1, std::max(size.columns, int(record.size()))};
   }
   batch.flush();
