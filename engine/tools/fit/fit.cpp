@@ -21,7 +21,8 @@ class Objective {
  public:
   Objective(Workbook& workbook, const FitRequest& request) : workbook_(workbook), request_(request) {}
 
-  // What the user is shown: the formula's number, the sum of its squares, or the error that makes the trial invalid.
+  // Gives what the user is shown: the formula's number, the sum of its squares, or the error that makes the trial
+  // invalid.
   Value measure(Trial& trial) {
     if (workbook_.options().control->stop) throw Interrupted{};
     const bool wants_residuals = request_.goal == FitGoal::residuals;
@@ -62,7 +63,7 @@ class Objective {
 };
 
 int64_t default_max_evaluations(FitMethod method, size_t variables) {
-  return (method == FitMethod::adam ? 200'000 : 20'000) * int64_t(variables + 1);
+  return (method == FitMethod::adam ? 300'000 : 100'000) * int64_t(variables + 1);
 }
 
 }  // namespace
@@ -73,29 +74,20 @@ FitResult fit(Workbook& workbook, const FitRequest& request) {
   const int64_t limit =
       request.max_evaluations.value_or(default_max_evaluations(request.method, cells.variables().size()));
   FitResult result;
-  double least_cost = INFINITY;
+  Trial best_seen;
   const auto model = [&](Trial& trial) {
     cells.move_to(trial.point);
-    Value shown = objective.measure(trial);
-    if (++result.evaluations == 1 || trial.cost < least_cost) result.objective = std::move(shown);
-    least_cost = std::min(least_cost, trial.cost);
-    if (request.on_progress && result.objective.is_number()) {
-      request.on_progress(result.evaluations, result.objective.number());
-    }
+    Value objective_value = objective.measure(trial);
+    if (objective_value.is_number()) trial.objective = objective_value.number();
+    if (++result.evaluations == 1) result.objective = std::move(objective_value);
+    if (trial.cost < best_seen.cost) best_seen = {.cost = trial.cost, .objective = trial.objective};
+    if (request.on_progress && best_seen.is_valid()) request.on_progress(result.evaluations, best_seen.objective);
   };
   Search search(cells.variables(), model, limit);
 
   Verdict verdict;
   try {
     verdict = solve(search, request);
-    if (verdict.outcome == FitOutcome::converged) {
-      Trial again{search.best().point};
-      cells.move_to(again.point);
-      objective.measure(again);
-      if (!(std::abs(again.cost - least_cost) <= std::abs(least_cost) * 1e-6)) {
-        verdict = {FitOutcome::failed, "the same inputs give different results, as they do with RAND or NOW"};
-      }
-    }
   } catch (const OutOfEvaluations&) {
     verdict = {FitOutcome::unfinished, "the limit on evaluations was reached"};
   } catch (const Interrupted&) {
@@ -103,6 +95,7 @@ FitResult fit(Workbook& workbook, const FitRequest& request) {
     verdict = {FitOutcome::unfinished, "it was stopped"};
   }
   const bool has_point = search.best().is_valid();
+  if (has_point) result.objective = search.best().objective;
   result.outcome = has_point ? verdict.outcome : FitOutcome::failed;
   result.remark = std::move(verdict.remark);
   result.values = cells.inputs_at(has_point ? search.best().point : search.start());

@@ -46,7 +46,8 @@ struct FitRequest {
   std::function<void(int64_t evaluations, double best_objective)> on_progress;
 };
 
-// A fit that is `unfinished` was stopped or ran out of evaluations, and can go on from its values.
+// A fit that is `unfinished` was stopped, ran out of evaluations or could not confirm its point. It can go on from its
+// values.
 enum class FitOutcome { converged, unfinished, failed };
 
 struct CellInput {

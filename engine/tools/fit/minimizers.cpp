@@ -6,7 +6,6 @@
 #include <exception>
 #include <memory>
 #include <numeric>
-#include <random>
 
 #include "engine/tools/fit/search.h"
 
@@ -104,24 +103,21 @@ void simplex(Search& search) {
   constexpr size_t kMostForOneSimplex = 12;
   const size_t count = search.size();
   const Point centre = search.best().point;
-  std::mt19937_64 random(search.evaluations());
-  const auto uniform = [&] { return double(random() >> 11) * 0x1p-53; };
+  Draws draws(search.evaluations());
   Point normal(count);
-  for (double& part : normal) part = uniform() - 0.5;
+  for (double& part : normal) part = draws.uniform() - 0.5;
   const double length_squared = std::inner_product(normal.begin(), normal.end(), normal.begin(), 0.0);
 
   const auto place = [&](std::span<const double> unknowns) {
     const double along = std::inner_product(normal.begin(), normal.end(), unknowns.begin(), 0.0) / length_squared;
     Point point(count);
     for (size_t i = 0; i < count; ++i) {
-      const double value = centre[i] + (unknowns[i] - 2 * along * normal[i]) * search.reach(i, centre[i]);
-      const double nearest = search.within_bounds(i, value);
-      point[i] = nearest + (nearest - value);
+      point[i] = search.mirrored(i, centre[i] + (unknowns[i] - 2 * along * normal[i]) * search.reach(i, centre[i]));
     }
     return point;
   };
   NloptRun run(search, count <= kMostForOneSimplex ? NLOPT_LN_NELDERMEAD : NLOPT_LN_SBPLX, place);
-  nlopt_set_initial_step1(run.method(), std::pow(10, -3 * uniform()));
+  nlopt_set_initial_step1(run.method(), std::pow(10, -3 * draws.uniform()));
   run.run(Point(count), 500 * int(count));
 }
 

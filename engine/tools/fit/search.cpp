@@ -2,8 +2,18 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 namespace sheaf {
+
+double Draws::normal() {
+  const double radius = std::sqrt(-2 * std::log(1 - uniform()));
+  return radius * std::cos(2 * std::numbers::pi * uniform());
+}
+
+Search Search::branch() {
+  return {variables_, [this](Trial& trial) { trial = evaluate(std::move(trial.point)); }, INT64_MAX};
+}
 
 Point Search::start() const {
   Point point;
@@ -25,7 +35,15 @@ double Search::within_bounds(size_t variable, double value) const {
   return std::clamp(value, variables_[variable].low, variables_[variable].high);
 }
 
-Trial Search::attempt(Point point) {
+double Search::mirrored(size_t variable, double value) const {
+  const double nearest = within_bounds(variable, value);
+  if (nearest == value) return value;
+  const double width = variables_[variable].high - variables_[variable].low;
+  const double beyond = width > 0 ? std::abs(std::remainder(value - nearest, 2 * width)) : 0;
+  return nearest + std::copysign(beyond, nearest - value);
+}
+
+Trial Search::evaluate(Point point) {
   if (evaluations_ >= max_evaluations_) throw OutOfEvaluations{};
   ++evaluations_;
   Trial trial{std::move(point)};
@@ -34,6 +52,15 @@ Trial Search::attempt(Point point) {
     if (!std::isfinite(trial.point[i])) return trial;
   }
   model_(trial);
+  return trial;
+}
+
+void Search::keep(const Trial& trial) {
+  if (trial.is_valid() && trial.cost <= best_.cost) best_ = trial;
+}
+
+Trial Search::attempt(Point point) {
+  Trial trial = evaluate(std::move(point));
   if (trial.cost < best_.cost) best_ = trial;
   return trial;
 }
@@ -41,6 +68,12 @@ Trial Search::attempt(Point point) {
 Trial Search::attempt_with(Point point, size_t variable, double value) {
   point[variable] = value;
   return attempt(std::move(point));
+}
+
+double Search::cost_beside(const Trial& at, size_t variable, double share) {
+  Point point = at.point;
+  point[variable] += share * reach(variable, point[variable]);
+  return point[variable] == within_bounds(variable, point[variable]) ? evaluate(point).cost : INFINITY;
 }
 
 std::pair<Trial, Trial> Search::neighbours(const Trial& at, size_t variable) {
@@ -53,7 +86,8 @@ std::pair<Trial, Trial> Search::neighbours(const Trial& at, size_t variable) {
   // The first step balances rounding against curvature. A model that rounds its results needs a longer one.
   std::pair<Trial, Trial> pair;
   for (const double share : {6e-6, 1e-3, 0.1}) {
-    pair = {beside(-share), beside(share)};
+    const double step = std::max(share, least_difference_);
+    pair = {beside(-step), beside(step)};
     if (pair.first.outputs != at.outputs || pair.second.outputs != at.outputs) break;
   }
   return pair;
