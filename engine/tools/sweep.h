@@ -23,6 +23,7 @@ struct SweepOptions {
   std::vector<std::string> labels;  // columns that are copied to the output and set no cell
   bool json = false;                // an object a line, and not CSV
   bool header = true;
+  std::function<void(const std::string& notice)> on_notice;  // is told of a header that seems a mistake
 };
 
 // Takes whole lines of output in order, with the count of scenarios done. It is called by one thread at a time.
@@ -30,5 +31,9 @@ using SweepSink = std::function<void(std::string_view lines, int64_t done)>;
 
 // The first record names the cells. Throws FileError at a bad record, after giving the results of all before it.
 void sweep(Workbook& workbook, CsvStream& scenarios, const SweepOptions& options, const SweepSink& sink);
+
+// The same on values in hand, which run row by row. Gives a single value or an array for each row and shown formula.
+std::vector<Value> sweep_values(Workbook& workbook, std::span<const std::string> columns, std::span<const Value> rows,
+                                const SweepOptions& options);
 
 }  // namespace sheaf

@@ -52,7 +52,11 @@ def test_junit_report(sheaf):
     sheaf("test", write('expect 1 < 2\nexpect "<&>\a" is ""\n'), "--junit", "report.xml", status=1)
     suite = ElementTree.parse("report.xml").getroot()[0]
     assert (suite.get("name"), suite.get("tests"), suite.get("failures")) == ("a.sheet", "2", "1")
-    assert [case.get("line") for case in suite] == ["1", "2"]
+    assert [case.get("name").split(": ")[0] for case in suite] == ["a.sheet:1", "a.sheet:2"]
+    # Jenkins' schema requires `errors`, and allows none of `file` and `line` on a case or `skipped` on the root.
+    assert set(ElementTree.parse("report.xml").getroot().attrib) == {"tests", "failures", "errors"}
+    assert (suite.get("errors"), suite.get("skipped")) == ("0", "0")
+    assert all(set(case.attrib) == {"classname", "name"} for case in suite)
     assert r'"<&>\u0007"' in suite[1].get("name")
     assert '"<&>"&UNICHAR(7)' in suite[1].find("failure").get("message")
 

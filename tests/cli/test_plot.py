@@ -19,7 +19,7 @@ def plot(sheaf):
 @pytest.fixture
 def svg(plot):
     def draw(*arguments):
-        assert plot(*arguments, "--out", "a.svg").stdout == ""
+        assert plot(*arguments, "--out", "a.svg", "--force").stdout == ""
         return ElementTree.parse("a.svg").getroot()
 
     return draw
@@ -151,3 +151,20 @@ def test_the_loss_curve_in_the_docs_is_current(sheaf):
 
 def test_a_formula_is_plotted_as_under_arrayformula(plot):
     assert plot("SEQUENCE(4) ^ 2").stdout == plot("{1; 4; 9; 16}").stdout
+
+
+def test_out_replaces_a_file_only_by_force(sheaf):
+    Path("a.sheet").write_text("A1:A3 = ROW()")
+    Path("a.svg").write_text("mine")
+    assert "--force" in sheaf("plot", "a.sheet", "A:A", "--out", "a.svg", status=2).stderr
+    assert Path("a.svg").read_text() == "mine"
+    sheaf("plot", "a.sheet", "A:A", "--out", "a.svg", "--force")
+    assert "<svg" in Path("a.svg").read_text()
+
+
+@pytest.mark.parametrize("kind", ["line", "bar"])
+def test_direction_overrides_are_spelt_out_in_a_pipe(sheaf, kind):
+    Path("a.csv").write_text("x\u202e,y\u202e,z\u202d\na\u202e,1,2\nb,2,3\n", encoding="utf-8")
+    chart = sheaf("plot", "a.csv", "A:C", "--type", kind, "--title", "t\u202e").stdout
+    assert all(spelt in chart for spelt in (r"x\u202e", r"y\u202e", r"z\u202d", r"a\u202e", r"t\u202e"))
+    assert not set(chart) & set("\u202d\u202e")

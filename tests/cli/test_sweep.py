@@ -72,7 +72,7 @@ def test_a_label_keeps_its_spelling(sweep):
 def test_an_array_takes_a_column_for_each_element(sweep):
     result = sweep("years\nx\n2\n1\n3\n1\n", "--show", "SEQUENCE(years)", status=2)
     assert result.stdout == "years,SEQUENCE(years) [1],SEQUENCE(years) [2]\nx,#VALUE!,#VALUE!\n2,1,2\n1,1,\n"
-    assert "standard input:5: SEQUENCE(years) gives 3 values" in result.stderr
+    assert "standard input:5: SEQUENCE(years) gives 3 by 1 values" in result.stderr
 
 
 def test_json_takes_arrays_of_any_size(sweep):
@@ -152,7 +152,7 @@ def test_time_runs_out_while_waiting_for_input():
 def test_memory_does_not_grow_with_the_input():
     def peak_kilobytes(rows):
         Path("model.sheet").write_text(MODEL)
-        sweep = "sheaf sweep model.sheet --scenarios - --show B3 --threads 2"
+        sweep = "sheaf sweep model.sheet --scenarios - --show B3 --label A1 --threads 2"
         command = f"(echo A1; seq {rows}) | /usr/bin/time -o peak -f %M {sweep} | tail -1"
         assert run_in_shell(command).stdout == f"{rows},1102.5\n"
         return int(Path("peak").read_text())
@@ -178,3 +178,27 @@ def test_a_scenario_does_not_see_the_size_that_an_earlier_one_gave_the_sheet(swe
 def test_a_label_keeps_its_point_under_a_decimal_comma(sweep):
     output = sweep("version,rate\n1.5,1\n", "--label", "version", "--show", "B3", "--locale", "de-DE").stdout
     assert output == "version,rate,B3\n1.5,1,4000\n"
+
+
+def test_a_header_that_sets_a_cell_which_nothing_reads_is_pointed_out(sheaf):
+    Path("a.sheet").write_text("name rate = A1\nfunction F(x) = x * A2\nB1:B2 = F(rate) + C1\n")
+    done = sheaf(
+        "sweep", "a.sheet", "--scenarios", "-", "--show", "B1 + D1", input="FY24,A1,A2,C2,D1,Q1\n1,2,3,4,5,6\n"
+    )
+    assert done.stdout.endswith("\n1,2,3,4,5,6,11\n")
+    assert [line.split()[4] for line in done.stderr.splitlines()] == ["FY24", "Q1"]
+    assert "--label" in done.stderr
+
+
+def test_each_element_of_a_smaller_array_stays_in_its_column(sheaf):
+    Path("a.sheet").write_text("A1:A2: 1")
+    arguments = ["sweep", "a.sheet", "--scenarios", "-", "--show", "SEQUENCE(A1, A2)", "--show", "9", "--no-header"]
+    done = sheaf(*arguments, input="A1,A2\n2,3\n2,2\n1,2\n2,1\n1,1\n3,2\n", status=2)
+    assert done.stdout.splitlines() == [
+        "2,3,1,2,3,4,5,6,9",
+        "2,2,1,2,,3,4,,9",
+        "1,2,1,2,,,,,9",
+        "2,1,1,,,2,,,9",
+        "1,1,1,,,,,,9",
+    ]
+    assert "3 by 2" in done.stderr

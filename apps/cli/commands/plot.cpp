@@ -21,6 +21,7 @@ constexpr Option kOptions[] = {
     {"--no-x", "Plot the first column too, and number the rows instead"},
     {"--title TEXT", "A title"},
     {"--out FILE.svg", "Write an SVG file instead of drawing in the terminal"},
+    {"--force", "Replace that file if it exists"},
 };
 
 ChartOptions chart_options(const Invocation& invocation) {
@@ -34,6 +35,16 @@ ChartOptions chart_options(const Invocation& invocation) {
           .log_y = invocation.has("--log"),
           .first_column_is_x = !invocation.has("--no-x"),
           .title = title};
+}
+
+// This comes before the layout, which needs the widths of the texts as they are printed.
+void spell_out_controls(Chart& chart) {
+  chart.title = visible(chart.title);
+  for (Series& series : chart.series) series.name = visible(series.name);
+  for (ChartAxis* axis : {&chart.x_axis, &chart.y_axis}) {
+    axis->title = visible(axis->title);
+    for (Tick& tick : axis->ticks) tick.label = visible(tick.label);
+  }
 }
 
 void print_chart(const Chart& chart) {
@@ -53,10 +64,11 @@ Status plot(Invocation& invocation) {
   Workbook& workbook = invocation.workbook();
   const Value data = workbook.evaluate(invocation.formula(*invocation.text("RANGE")),
                                        {.sheet = invocation.sheet(), .array_mode = true});
-  const Chart chart = make_chart(data, options, workbook.conventions());
+  Chart chart = make_chart(data, options, workbook.conventions());
   if (out) {
-    write_file(*out, chart_svg(chart));
+    (invocation.has("--force") ? write_file : create_file)(*out, chart_svg(chart));
   } else {
+    spell_out_controls(chart);
     print_chart(chart);
   }
   if (chart.left_out > 0) {

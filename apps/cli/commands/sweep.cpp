@@ -53,7 +53,8 @@ Status run(Invocation& invocation) {
   SweepOptions options{.path = source == "-" ? "standard input" : source,
                        .labels = invocation.texts("--label"),
                        .json = invocation.text("--format") == "json",
-                       .header = !invocation.has("--no-header")};
+                       .header = !invocation.has("--no-header"),
+                       .on_notice = [](const std::string& notice) { print_note(notice); }};
   for (const std::string& text : invocation.texts("--show")) {
     options.shown.push_back({text.substr(size_t{text.starts_with('=')}), invocation.formula(text)});
   }

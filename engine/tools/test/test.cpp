@@ -117,8 +117,8 @@ std::string xml_text(std::string_view text) {
 }
 
 std::string xml_counts(const TestCounts& counts) {
-  return fmt::format(R"(tests="{}" failures="{}" skipped="{}")", counts.passed + counts.failed + counts.skipped,
-                     counts.failed, counts.skipped);
+  return fmt::format(R"(tests="{}" failures="{}" errors="0")", counts.passed + counts.failed + counts.skipped,
+                     counts.failed);
 }
 
 }  // namespace
@@ -157,15 +157,17 @@ std::string summary(const TestCounts& tally) {
                      tally.skipped > 0 ? fmt::format(", {} skipped", tally.skipped) : "");
 }
 
+// It keeps to the attributes of Jenkins' schema, which is the strictest, so a case has its place in its name.
 std::string junit_xml(std::span<const TestSuite> suites) {
   std::string xml =
       fmt::format("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {}>\n", xml_counts(tally(suites)));
   for (const TestSuite& suite : suites) {
     const std::string file = xml_text(suite.file);
-    xml += fmt::format("  <testsuite name=\"{}\" {}>\n", file, xml_counts(tally({&suite, 1})));
+    const TestCounts counts = tally({&suite, 1});
+    xml += fmt::format("  <testsuite name=\"{}\" {} skipped=\"{}\">\n", file, xml_counts(counts), counts.skipped);
     for (const TestResult& result : suite.results) {
-      xml += fmt::format(R"(    <testcase classname="{0}" file="{0}" line="{1}" name="{2}: {3}">)", file,
-                         result.place.line, xml_text(location(result)), xml_text(result.name));
+      xml += fmt::format(R"(    <testcase classname="{}" name="{}: {}">)", file, xml_text(location(result)),
+                         xml_text(result.name));
       if (result.outcome != Outcome::passed) {
         xml += fmt::format(R"(<{} message="{}"/>)", result.outcome == Outcome::failed ? "failure" : "skipped",
                            xml_text(result.detail));
