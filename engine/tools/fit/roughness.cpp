@@ -13,7 +13,7 @@ double fourth_difference(const double* costs) {
 
 // Closes in on the place between two values of a variable where the cost is least like a cubic. Each time the spacing
 // is halved, a fourth difference falls to a sixteenth on a smooth curve, but only to a half at a kink. At a step it
-// stays, and at a pole it grows.
+// stays.
 bool is_rough_between(Search& search, size_t variable, double from, double to) {
   constexpr int kHalvings = 16;
   from = search.within_bounds(variable, from);
@@ -48,12 +48,15 @@ bool is_rough_between(Search& search, size_t variable, double from, double to) {
     for (int i = 0; i < 9; ++i) costs[i] = i % 2 == 0 ? wider[first + i / 2] : cost_at(i);
   }
 
-  // The noise of arithmetic, a pole and the edge of an error all disturb the cost on either side too.
-  const auto is_smooth_from = [&](int first) {
-    for (int i = 0; i < 6; ++i) costs[i] = cost_at(first + i);
-    return std::max(fourth_difference(costs.data()), fourth_difference(&costs[1])) < largest / 1000;
+  // Unlike the noise of arithmetic, a step or a kink has a smooth curve on either side. Unlike a pole, it is no more
+  // than the gap between those curves, or between their slopes.
+  std::array<double, 6> left{}, right{};
+  for (int i = 0; i < 6; ++i) std::tie(left[i], right[i]) = std::pair(cost_at(-1 - i), cost_at(5 + i));
+  const auto is_smooth = [&](const auto& side) {
+    return std::max(fourth_difference(side.data()), fourth_difference(&side[1])) < largest / 1000;
   };
-  return largest > halfway * 1e-4 && largest < halfway * 10 && is_smooth_from(-6) && is_smooth_from(5);
+  const double gaps = std::abs(left[0] - right[0]) + std::abs(left[0] - left[1]) + std::abs(right[0] - right[1]);
+  return largest > halfway * 1e-4 && largest < 8 * gaps && is_smooth(left) && is_smooth(right);
 }
 
 // The shares are uneven, so that no trial falls on a pole at 0.

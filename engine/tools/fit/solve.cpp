@@ -154,7 +154,7 @@ class Solver {
       verdict = {FitOutcome::converged, kFallsFarAway};
     }
     if (verdict.outcome != FitOutcome::converged) return verdict;
-    const bool is_confirmed = is_exact() || found.is_confirmed || (found.has_settled && !is_rough_here(search_));
+    const bool is_confirmed = is_exact() || found.is_confirmed;
     simplify_best(search_);
     if (!is_confirmed && found.has_runaways) return {FitOutcome::failed, kWithoutLimit};
     if (!is_confirmed) {

@@ -40,11 +40,10 @@ class WideSearch {
       result_.tolerance = tolerance();
       const double near_enough = search_.best().cost + result_.tolerance;
       quiet = before <= near_enough ? quiet + 1 : 0;
-      result_.has_settled = quiet > 0;
       const auto witnesses = std::ranges::count_if(ends_, [&](double cost) { return cost <= near_enough; });
-      // With one variable, the scans have looked everywhere. With more, rounds that gain nothing make up for witnesses.
-      result_.is_confirmed =
-          search_.size() == 1 ? quiet > 1 : quiet > (round == 0) && witnesses >= (quiet > 2 ? 1 : kWitnesses);
+      // No witness is needed where the scans have seen all that there is, or where slopes vouch for the point.
+      result_.is_confirmed = (quiet > (round == 0) && witnesses >= (quiet > 2 ? 1 : kWitnesses)) ||
+                             (quiet > 1 && (search_.size() == 1 || !is_rough_here(search_)));
       if (result_.is_confirmed) break;
     }
     return result_;
@@ -246,7 +245,7 @@ WideResult search_widely(Search& search, bool has_residuals, const std::function
   try {
     return WideSearch(search, has_residuals, is_exact).run();
   } catch (const Exact&) {
-    return {.has_settled = true, .is_confirmed = true};
+    return {.is_confirmed = true};
   }
 }
 

@@ -11,8 +11,7 @@ namespace sheaf {
 inline constexpr size_t kMostToSearchWidely = 50;  // variables
 
 struct WideResult {
-  bool has_settled = false;   // whether the last rounds of searches found nothing better
-  bool is_confirmed = false;  // whether, besides, several searches came to the best cost by themselves
+  bool is_confirmed = false;  // whether the last round gained nothing, and searches came to the best cost by themselves
   bool has_runaways = false;  // whether some search fell without end, at a pole or far away; its point is not kept
   double tolerance = 0;       // by how much two costs may differ and count as the same
 };
