@@ -9,6 +9,7 @@
 #include "engine/formats/input.h"
 #include "engine/formats/scan.h"
 #include "engine/formats/sheet/hidden_rows.h"
+#include "engine/formats/sheet/pasted_table.h"
 #include "engine/formats/sheet/sheet_file.h"
 #include "engine/formats/table_layout.h"
 #include "engine/value/array.h"
@@ -107,6 +108,10 @@ class SheetReader {
       const bool has_help = kind == Kind::function && !statement->comment.empty();
       note_comments(scan::take(unread, (has_help ? statement->comment : statement->text).data() - unread.data()));
       scan::take(unread, scan::spanning(unread, statement->text).size());
+      for (size_t i = 0; i < statement->rows.size(); ++i) {
+        const char* above = i == 0 ? statement->subject.end() : statement->rows[i - 1].text.end();
+        note_comments({above, statement->rows[i].text.data()});
+      }
       if (section == kBeforeHeaders && belongs_to_section(*statement)) holds_cells_before_headers_ = true;
       const Range& cells = statement->cells;
       if ((kind == Kind::input || kind == Kind::formula) && cells.is_cell() && statement->sheet.empty())
@@ -321,7 +326,7 @@ class SheetReader {
       poll_loading(workbook_);
       cell.column = cells.left;
       for (const string_view field : row.fields) {
-        const std::string input = field_input(field);
+        const std::string input = is_pasted(statement) ? pasted_input(field) : field_input(field);
         if (is_formula_input(input))
           set_formula(Range::of(cell), row.line, field.substr(1), string_view(input).substr(1));
         else if (!input.empty())

@@ -4,6 +4,7 @@
 
 #include "engine/formats/scan.h"
 #include "engine/formats/sheet/nesting.h"
+#include "engine/formats/sheet/pasted_table.h"
 #include "engine/formats/table_layout.h"
 #include "engine/syntax/scan.h"
 #include "engine/value/unicode.h"
@@ -235,7 +236,7 @@ class Parser {
   void table() {
     address();
     if (!statement_.cells.is_cell()) throw Malformed{statement_.subject, "a table is placed by its first cell alone"};
-    if (trim(line_).empty()) return rows("rows between bars below this line, or `from \"file.csv\"`");
+    if (trim(line_).empty()) return rows("rows between bars or with tabs below this line, or `from \"file.csv\"`");
     statement_.kind = Kind::table_from;
     if (!accept_word("from")) expected("`from \"file.csv\"` or the end of the line");
     statement_.body = take(line_, line_.starts_with('"') ? quoted_length(line_, true) : 0);
@@ -254,6 +255,11 @@ class Parser {
       if (row[0] != '|') break;
       statement_.rows.push_back(read_row(line, row, /*may_be_rule=*/statement_.rows.size() == 1));
       statement_.text = spanning(statement_.text, row);
+    }
+    if (statement_.rows.empty() && statement_.kind == Kind::table) {
+      take_line(below = text_);
+      statement_.rows = read_pasted_rows(below, statement_.line + 1).rows;
+      if (!statement_.rows.empty()) statement_.text = spanning(statement_.text, statement_.rows.back().text);
     }
     if (statement_.rows.empty()) expected(otherwise);
   }
@@ -434,7 +440,10 @@ bool is_unfinished(string_view text) {
     take_override(first);
     const auto keyword = take_keyword(first);
     if (!keyword || keyword == Kind::table) take_address(first);
-    if (keyword == Kind::table) return first.empty() && !ends_with_empty_line;
+    if (keyword == Kind::table) {
+      const bool has_bars = trim(text).starts_with('|');
+      return first.empty() && (!ends_with_empty_line || (!has_bars && read_pasted_rows(text, 0).has_open_quote));
+    }
     if (!keyword) skip(first = trim(first), ":");
     const bool has_formula = keyword ? keyword == Kind::function || keyword == Kind::name || keyword == Kind::expect
                                      : trim(first).starts_with('=');
