@@ -34,6 +34,7 @@ Family binding_functions();
 Family logical_functions();
 Family choice_functions();
 Family lookup_functions();
+Family pivot_functions();
 Family reference_functions();
 Family complex_math_functions();
 Family conditional_math_functions();
@@ -99,6 +100,7 @@ const BuiltinRegistry& standard_functions() {
         logical_functions(),
         choice_functions(),
         lookup_functions(),
+        pivot_functions(),
         reference_functions(),
         complex_math_functions(),
         conditional_math_functions(),

@@ -130,13 +130,6 @@ constexpr Builtin kFunctions[] = {
        return found.is_blank() ? not_found(key) : found;
      },
      {Trait::xlsx_prefixed}},
-
-    {"GETPIVOTDATA(value_name, cell, [field], [item...])",
-     "In Sheets, a total from a pivot table. sheaf has none: QUERY with a pivot clause does the same work.",
-     {R"(GETPIVOTDATA("SUM of price", B2))", "#REF!"},
-     [](Place /*value_name*/, Place /*cell*/, Rest<Place, Place> /*fields_and_items*/) {
-       return ref_error("there is no pivot table at that cell, as sheaf has none");
-     }},
 };
 
 }  // namespace
