@@ -56,8 +56,11 @@ Saved save(Document& document, const std::string& path, int sheet) {
   const TextSink sink = [&](std::string_view text) { saved.bytes += text; };
   if (type == FileType::sheet) {
     saved = write_sheet(document);
+  } else if (type == FileType::xlsx && document.original) {
+    saved.bytes = xlsx::patch(document, path, saved.notices);
+    lost.clear();
   } else if (type == FileType::xlsx) {
-    saved.bytes = xlsx::write(document, saved.notices);
+    saved.bytes = xlsx::write(document, path, saved.notices);
   } else if (type) {
     refuse_zero_characters(document.workbook, sheet, path);
     write_csv(document.workbook, sheet, sink, type == FileType::tsv ? '\t' : ',');

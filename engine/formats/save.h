@@ -14,6 +14,7 @@ struct Saved {
 };
 
 // By the path's ending: .sheet, .xlsx, .csv, .tsv or .json. CSV and TSV hold one sheet. Throws FileError.
+// A document that was loaded from an xlsx file is saved as xlsx by patching that file.
 Saved save(Document& document, const std::string& path, int sheet = 0);
 
 // As a .sheet file that names no other file: fills for runs, tables for data, and always in the same order.

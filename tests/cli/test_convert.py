@@ -61,7 +61,7 @@ def test_written_xlsx_follows_googles_conventions(sheaf):
     assert report["D1"].value == "=SUM(Inputs!B4:B1000) + _xlfn.STDEV.S(1, 1)"
     assert (report["B5"].value, report["B5"].data_type) == ("=1+1", "s")
     assert book.defined_names["rate"].value == "Inputs!$B$1"
-    assert book.defined_names["GROSS"].value == "LAMBDA(price, price * (1 + rate))"
+    assert book.defined_names["GROSS"].value == "_xlfn.LAMBDA(_xlpm.price, _xlpm.price * (1 + rate))"
     assert "LENGTH" in book.defined_names
     assert "GRADIENT" not in book.defined_names
 

@@ -14,6 +14,7 @@
 namespace sheaf::xlsx {
 
 inline constexpr size_t kMaxListed = 1'000'000;  // names, styles or related parts
+inline constexpr double kDaysFrom1900To1904 = 1462;
 
 // What a worksheet shows of its size.
 struct Extent {
@@ -43,6 +44,7 @@ struct Book {
   bool has_decimal_commas = false;  // in the formulas that sheaf kept in its own attributes
   std::vector<Value> shared_texts;
   std::vector<Format> formats;                // by style
+  std::map<int, Format> custom_formats;       // by their ids
   std::map<const void*, bool> needs_network;  // by named function or range
   int64_t cells_read = 0;
   Translator translator{loading.document.workbook};
@@ -54,6 +56,7 @@ struct Book {
   CellSet as_typed;                            // the formulas that were saved exactly, in a wrapper or by sheaf
   std::vector<Anchor> anchors;
   std::vector<Cell> wrapped_spill_cells;
+  std::vector<Cell> failures;  // that give an error under that reading, where the file stores another result
 
   Workbook& workbook() { return loading.document.workbook; }
   std::optional<Range> array_holding(Cell cell) const;
@@ -91,6 +94,7 @@ std::map<std::string, Relation> relations_of(ZipReader& archive, const std::stri
 
 // styles_reader.cpp
 void read_styles(Book& book, const std::string& part);
+Format format_with_id(Book& book, int id);
 
 // worksheet_reader.cpp
 Extent read_worksheet(Book& book, const std::string& part, int sheet);

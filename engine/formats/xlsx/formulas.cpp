@@ -7,7 +7,6 @@
 #include "engine/compile/binder.h"
 #include "engine/formats/literal.h"
 #include "engine/formats/scan.h"
-#include "engine/formats/spelling.h"
 #include "engine/formats/xlsx/xml.h"
 #include "engine/syntax/parser.h"
 #include "engine/syntax/rewriter.h"
@@ -81,111 +80,6 @@ bool feels_mode(const BoundFormula& bound, const SyntaxNode& node, bool is_wante
   return any_child([&](size_t i) { return passing(i) == Passing::scalar || passing(i) == Passing::lazy; });
 }
 
-bool is_constant(const Formula& formula, const SyntaxNode& node) {
-  const bool is_negative = node.kind == SyntaxKind::unary && node.op == Operator::negate;
-  return (is_negative ? formula.child(node, 0) : node).kind == SyntaxKind::literal;
-}
-
-// Excel's array literals hold constants only, in rows of one length.
-bool excel_lacks(const BoundFormula& bound, const SyntaxNode& node) {
-  const Formula& formula = bound.formula();
-  if (const Builtin* builtin = bound.meaning(node).builtin) return builtin->has(Trait::only_in_sheets);
-  if (node.kind != SyntaxKind::array) return false;
-  for (size_t r = 0; r < node.child_count; ++r) {
-    const SyntaxNode& row = formula.child(node, r);
-    if (row.child_count != formula.child(node, 0).child_count) return true;
-    for (size_t i = 0; i < row.child_count; ++i)
-      if (!is_constant(formula, formula.child(row, i))) return true;
-  }
-  return node.child_count == 0;
-}
-
-class Exporter {
- public:
-  Exporter(const Formula& formula, Cell cell, Role role, const Workbook& workbook,
-           const std::vector<std::string>& sheet_names)
-      : formula_(formula),
-        cell_(cell),
-        role_(role),
-        workbook_(workbook),
-        sheet_names_(sheet_names),
-        bound_(workbook.scope(), formula, cell.sheet),
-        rewriter_(formula.source) {}
-
-  Exported run() {
-    for (const SyntaxNode& node : formula_.nodes)
-      result_.needs_wrapper = result_.needs_wrapper || (role_ == Role::cell && excel_lacks(bound_, node));
-    for (const SyntaxNode& node : formula_.nodes) {
-      if (node.kind == SyntaxKind::reference) reference(node);
-      if (node.kind == SyntaxKind::name && !formula_.text(node.sheet).empty()) sheet_of(node);
-      if (node.kind == SyntaxKind::call && !result_.needs_wrapper) call(node);
-    }
-    result_.text = rewriter_.result();
-    return std::move(result_);
-  }
-
- private:
-  // Also gives the sheet its name in the file.
-  std::optional<int> sheet_of(const SyntaxNode& node) {
-    if (formula_.text(node.sheet).empty()) {
-      if (role_ == Role::definition) rewriter_.insert(node.span.begin, quote_sheet(sheet_names_[cell_.sheet]) + '!');
-      return cell_.sheet;
-    }
-    const auto sheet = bound_.sheet_of(node);
-    if (sheet && sheet_names_[*sheet] != workbook_.sheet_name(*sheet))
-      rewriter_.replace(node.sheet, quote_sheet(sheet_names_[*sheet]));
-    return sheet;
-  }
-
-  void reference(const SyntaxNode& node) {
-    const int sheet = sheet_of(node).value_or(cell_.sheet);
-    Reference reference = formula_.references[node.payload];
-    // Google closes a range at the end of the formula's own sheet. That must not cut off data for other programs.
-    const Size own = workbook_.sheet_size(cell_.sheet), target = workbook_.sheet_size(sheet);
-    const Position origin = formula_.origin;
-    bool closed = false;
-    const auto close = [&](Coordinate& first, Coordinate& second, int last, int from) {
-      if (first.is_open() == second.is_open() || result_.needs_wrapper) return;
-      (first.is_open() ? first : second) = {Coordinate::Kind::relative, last - from};
-      closed = result_.is_closed = true;
-    };
-    close(reference.row1, reference.row2, std::max(own.rows, target.rows) - 1, origin.row);
-    close(reference.column1, reference.column2, target.columns - 1, origin.column);
-    if (!closed && role_ == Role::cell) return;
-    const auto dollar = [&](Coordinate part) { return part.is_relative() && role_ == Role::cell ? "" : "$"; };
-    const auto corner = [&](Coordinate row, Coordinate column) {
-      return (column.is_open() ? "" : dollar(column) + column_name(column.from(origin.column))) +
-             (row.is_open() ? "" : dollar(row) + std::to_string(row.from(origin.row) + 1));
-    };
-    const uint32_t begin = formula_.text(node.sheet).empty() ? node.span.begin : node.sheet.end + 1;
-    rewriter_.replace(Span{begin, node.span.end},
-                      corner(reference.row1, reference.column1) +
-                          (reference.is_cell ? "" : ':' + corner(reference.row2, reference.column2)));
-  }
-
-  void call(const SyntaxNode& node) {
-    const Builtin* builtin = bound_.meaning(node).builtin;
-    if (builtin == nullptr) return;
-    const string_view name = formula_.text(node.name);
-    if (name.find('.') != kNone || builtin->has(Trait::xlsx_prefixed)) rewriter_.insert(node.name.begin, "_xlfn.");
-    if (builtin->primitive != Primitive::array_mode || node.child_count != 1 || role_ != Role::cell) return;
-    result_.is_array = true;
-    const SyntaxNode& inner = formula_.child(node, 0);
-    if (&node != &formula_.root()) return rewriter_.replace(node.name, "");
-    rewriter_.replace(Span{node.span.begin, inner.span.begin}, "");
-    rewriter_.replace(Span{inner.span.end, node.span.end}, "");
-  }
-
-  const Formula& formula_;
-  Cell cell_;
-  Role role_;
-  const Workbook& workbook_;
-  const std::vector<std::string>& sheet_names_;
-  const BoundFormula bound_;
-  Rewriter rewriter_;
-  Exported result_;
-};
-
 }  // namespace
 
 std::optional<Unwrapped> unwrap(string_view text) {
@@ -235,13 +129,6 @@ std::string without_prefixes(string_view text) {
 
 bool feels_array_mode(const BoundFormula& bound, const SyntaxNode& node, bool is_whole_cell) {
   return feels_mode(bound, node, is_whole_cell);
-}
-
-Exported export_formula(const Formula& formula, Cell cell, Role role, const Workbook& workbook,
-                        const std::vector<std::string>& sheet_names) {
-  const Position position = role == Role::cell ? Position{cell.row, cell.column} : formula.origin;
-  const FormulaPtr strict = parse_or_spoil(scan::trim(spell(formula, position, Spelling::strict)), {position});
-  return Exporter(*strict, cell, role, workbook, sheet_names).run();
 }
 
 }  // namespace sheaf::xlsx

@@ -1,4 +1,4 @@
-// Formulas as xlsx files spell them, to and from Sheets' own language.
+// Formulas as xlsx files spell them, and as Sheets' own language does.
 #pragma once
 
 #include <optional>
@@ -28,17 +28,5 @@ std::string without_prefixes(std::string_view text);
 // Whether array mode could change the node's value. `is_whole_cell` says that the node is all of a cell's formula,
 // where a bare range would be intersected.
 bool feels_array_mode(const BoundFormula& bound, const SyntaxNode& node, bool is_whole_cell);
-
-struct Exported {
-  std::string text;
-  bool needs_wrapper = false;
-  bool is_array = false;   // it had ARRAYFORMULA
-  bool is_closed = false;  // it had an open range, so its text is good for this cell alone
-};
-
-// `sheet_names` are those in the file. A definition's references become absolute, and name their sheet.
-enum class Role { cell, definition };
-Exported export_formula(const Formula& formula, Cell cell, Role role, const Workbook& workbook,
-                        const std::vector<std::string>& sheet_names);
 
 }  // namespace sheaf::xlsx

@@ -12,6 +12,7 @@
 #include "engine/formats/table_layout.h"
 #include "engine/formats/xlsx/book.h"
 #include "engine/formats/xlsx/formulas.h"
+#include "engine/formats/xlsx/pivot/pivots.h"
 #include "engine/formats/xlsx/witness/witness.h"
 #include "engine/formats/xlsx/xlsx.h"
 #include "engine/value/locale/conventions.h"
@@ -189,6 +190,8 @@ Contents read_contents(Book& book, const std::string& part) {
         book.loading.set_locale(*locale);  // which an option may override
         Conventions own;
         book.has_decimal_commas = own.set_locale(*locale) && spelling_of(own) == Spelling::decimal_comma;
+        // A patch may change the locale, but not how the formulas are spelt.
+        if (attributes.find("sheaf:commas")) book.has_decimal_commas = attributes.is_on("sheaf:commas");
       }
       if (const auto zone = attributes.find("sheaf:timezone")) workbook.set_timezone(*zone);
     } else if (name == "sheet") {
@@ -227,7 +230,6 @@ void note_parts_left_out(Book& book) {
   static constexpr std::pair<string_view, string_view> kParts[] = {{"/charts/", "charts"},
                                                                    {"/media/", "images"},
                                                                    {"comments", "comments and notes"},
-                                                                   {"/pivottables/", "pivot tables"},
                                                                    {"vbaproject", "macros"},
                                                                    {"/externallinks/", "links to other workbooks"}};
   for (const std::string& name : book.archive.names())
@@ -242,7 +244,7 @@ void drop_placeholders(Book& book) {
   if (book.asks_for_calculation && std::ranges::all_of(saved, is_zero)) saved.clear();
 }
 
-void read_book(Book& book) {
+void read_book(Book& book, string_view bytes) {
   Workbook& workbook = book.workbook();
   const std::string main_part = find_main_part(book.archive);
   if (book.archive.contains("docProps/app.xml")) book.is_from_google = false;
@@ -295,7 +297,14 @@ void read_book(Book& book) {
     if (book.rounds_as_shown) round_as_shown(workbook, sheet);
   book.translator.name_spills();
   drop_placeholders(book);
-  consult_stored_results(book);
+  Pivots pivots(book, parts);
+  consult_stored_results(book, [&] { pivots.choose_readings(); });
+  std::vector<PivotPlace> places = pivots.finish();
+  // A file that another includes is only a part of the workbook.
+  if (book.loading.chain.size() > 1) return;
+  book.loading.document.original = std::make_shared<Original>(
+      Original{std::string(bytes), Snapshot(workbook), main_part, std::move(parts), book.formats, std::move(places),
+               std::move(book.failures), book.is_from_google, book.counts_from_1904, book.has_decimal_commas});
 }
 
 }  // namespace
@@ -325,7 +334,7 @@ void read(Loading& loading, string_view bytes, const std::string& path) {
                         : "this is not an xlsx workbook, which is a zip archive; if it is CSV text, name it .csv");
     }
     Book book{loading, path, ZipReader(bytes)};
-    read_book(book);
+    read_book(book, bytes);
   } catch (const Damage& damage) {
     throw FileError(path, damage.what());
   }

@@ -50,9 +50,14 @@ Format builtin_format(int id, const Conventions& conventions) {
 
 }  // namespace
 
+Format format_with_id(Book& book, int id) {
+  const auto custom = book.custom_formats.find(id);
+  return custom != book.custom_formats.end() ? custom->second : builtin_format(id, book.workbook().conventions());
+}
+
 void read_styles(Book& book, const std::string& part) {
   const Conventions& conventions = book.workbook().conventions();
-  std::map<int, Format> custom;
+  std::map<int, Format>& custom = book.custom_formats;
   string_view list;
   const auto open = [&](string_view name, const Attributes& attributes) {
     for (const string_view known : {"numFmts", "cellXfs"})
@@ -61,7 +66,7 @@ void read_styles(Book& book, const std::string& part) {
     if (name == "numFmt" && list == "numFmts")
       custom[id] = conventions.format_for(decode_escapes(attributes["formatCode"]));
     if (name == "xf" && list == "cellXfs") {
-      book.formats.push_back(custom.contains(id) ? custom[id] : builtin_format(id, conventions));
+      book.formats.push_back(format_with_id(book, id));
       if (attributes.integer("fontId") > 0 || attributes.integer("fillId") > 0 || attributes.integer("borderId") > 0)
         book.loading.leave_out("styles (fonts, colours and borders)");
     }

@@ -23,7 +23,6 @@ namespace sheaf::xlsx {
 namespace {
 
 using std::string_view;
-constexpr double kDaysFrom1900To1904 = 1462;
 
 // The export cuts a sheet's name to what Excel allows, but leaves it as it was in the text of a wrapped formula.
 std::string with_exported_sheet_names(const std::string& formula, const Workbook& workbook) {

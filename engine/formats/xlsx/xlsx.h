@@ -15,7 +15,10 @@ namespace sheaf::xlsx {
 // Adds the file's sheets and names to the document. Throws FileError and LimitError.
 void read(Loading& loading, std::string_view bytes, const std::string& path);
 
-// Calculates the workbook, and gives the file's bytes. Adds to `notices` what other programs will see differently.
-std::string write(Document& document, std::vector<std::string>& notices);
+// Both calculate the workbook, and give the bytes of a file to be named `path`. They add to `notices` what it lacks,
+// and what other programs will see differently.
+std::string write(Document& document, const std::string& path, std::vector<std::string>& notices);
+// The file is Document::original, with the edits made since and their results. Throws FileError.
+std::string patch(Document& document, const std::string& path, std::vector<std::string>& notices);
 
 }  // namespace sheaf::xlsx

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "engine/grid/workbook.h"
+#include "engine/value/unicode.h"
 
 namespace sheaf::xlsx {
 namespace {
@@ -51,13 +52,17 @@ struct MemoryFile {
   }
 };
 
-std::string key_of(std::string_view name) {
+[[noreturn]] void does_not_unpack(std::string_view name) {
+  throw Damage(fmt::format("the file is damaged: its part {} does not unpack", name));
+}
+
+}  // namespace
+
+std::string ZipReader::key_of(std::string_view name) {
   std::string key(name);
   for (char& c : key) c = c == '\\' ? '/' : c >= 'A' && c <= 'Z' ? char(c | 0x20) : c;
   return key;
 }
-
-}  // namespace
 
 struct ZipReader::State {
   struct Entry {
@@ -66,9 +71,27 @@ struct ZipReader::State {
     bool is_encrypted;
   };
 
+  const Entry& find(std::string_view name) const {
+    const auto found = entries.find(key_of(name));
+    if (found == entries.end()) throw Damage(fmt::format("the file is damaged: its part {} is missing", name));
+    if (found->second.is_encrypted) throw Damage("the file is encrypted; save it without a password");
+    return found->second;
+  }
+
+  // Hands over the entry that is open, and closes it.
+  void drain(std::string_view name, uint64_t size, const std::function<void(std::string_view)>& take) const {
+    std::string piece(std::min<uint64_t>(size, kPiece) + 1, '\0');
+    int count = 0;
+    while ((count = unzReadCurrentFile(archive.get(), piece.data(), unsigned(piece.size()))) > 0)
+      take({piece.data(), size_t(count)});
+    if (count < 0 || unzCloseCurrentFile(archive.get()) != UNZ_OK) does_not_unpack(name);
+  }
+
   MemoryFile file;
   std::unique_ptr<void, int (*)(unzFile)> archive{nullptr, unzClose};
   std::map<std::string, Entry> entries;
+  std::vector<std::string> names;
+  uint64_t copied = 0;  // bytes, which entries that overlap could multiply
   uint64_t limit = 0;
   uint64_t unpacked = 0;
 };
@@ -76,6 +99,8 @@ struct ZipReader::State {
 ZipReader::ZipReader(std::string_view bytes) : state_(std::make_unique<State>()) {
   constexpr const char* kNoIndex =
       "the file is truncated or damaged: the index at the end of its zip archive is missing";
+  // minizip-ng would make up an index from the parts that it finds.
+  if (bytes.rfind("PK\x05\x06") == std::string_view::npos) throw Damage(kNoIndex);
   state_->file.input = bytes;
   state_->limit = std::min(kUnpackedCeiling, kUnpackedBase + kUnpackedRatio * bytes.size());
   auto functions = state_->file.functions();
@@ -89,7 +114,8 @@ ZipReader::ZipReader(std::string_view bytes) : state_(std::make_unique<State>())
     if (unzGetCurrentFileInfo64(archive, &info, name, sizeof name - 1, nullptr, 0, nullptr, 0) != UNZ_OK)
       throw Damage(kNoIndex);
     unzGetFilePos64(archive, &place);
-    state_->entries.try_emplace(key_of(name), State::Entry{place, info.uncompressed_size, (info.flag & 1) != 0});
+    const State::Entry entry{place, info.uncompressed_size, (info.flag & 1) != 0};
+    if (state_->entries.try_emplace(key_of(name), entry).second) state_->names.emplace_back(name);
   }
 }
 
@@ -102,13 +128,12 @@ std::vector<std::string> ZipReader::names() const {
   return names;
 }
 
+std::vector<std::string> ZipReader::names_as_written() const { return state_->names; }
+
 bool ZipReader::contains(std::string_view name) const { return state_->entries.contains(key_of(name)); }
 
 void ZipReader::read(std::string_view name, const std::function<void(std::string_view)>& take) {
-  const auto found = state_->entries.find(key_of(name));
-  if (found == state_->entries.end()) throw Damage(fmt::format("the file is damaged: its part {} is missing", name));
-  const auto& [place, size, is_encrypted] = found->second;
-  if (is_encrypted) throw Damage("the file is encrypted; save it without a password");
+  const auto& [place, size, is_encrypted] = state_->find(name);
   // minizip never gives more than the size that the index states.
   if (size > state_->limit - state_->unpacked)
     throw Damage(fmt::format("{} would unpack to {} MB, and the limit for a file of this size is {} MB in all", name,
@@ -116,12 +141,17 @@ void ZipReader::read(std::string_view name, const std::function<void(std::string
   state_->unpacked += size;
 
   void* archive = state_->archive.get();
-  std::string piece(std::min<uint64_t>(size + 1, kPiece), '\0');
-  int count = unzGoToFilePos64(archive, &place) == UNZ_OK && unzOpenCurrentFile(archive) == UNZ_OK ? 1 : -1;
-  while (count > 0 && (count = unzReadCurrentFile(archive, piece.data(), unsigned(piece.size()))) > 0)
-    take({piece.data(), size_t(count)});
-  if (count < 0 || unzCloseCurrentFile(archive) != UNZ_OK)
-    throw Damage(fmt::format("the file is damaged: its part {} does not unpack", name));
+  if (unzGoToFilePos64(archive, &place) != UNZ_OK || unzOpenCurrentFile(archive) != UNZ_OK) does_not_unpack(name);
+  state_->drain(name, size, take);
+}
+
+std::string ZipReader::read_whole(std::string_view name) {
+  std::string text;
+  read(name, [&](std::string_view piece) {
+    if (text.empty()) text.reserve(state_->find(name).size);
+    text += piece;
+  });
+  return text;
 }
 
 struct ZipWriter::State {
@@ -134,6 +164,16 @@ struct ZipWriter::State {
   static void check(int status) {
     if (status != ZIP_OK) throw LimitError("the workbook is too large for an xlsx file");
   }
+  // What is written to a raw entry is packed already.
+  void open(const std::string& name, int method, int level, bool is_raw) const {
+    constexpr int kWindowBits = -15, kMemoryLevel = 8;  // zlib's usual ones
+    constexpr uLong kNameIsUtf8 = 1 << 11;
+    zip_fileinfo info{};
+    info.tmz_date.tm_mday = 1;
+    info.tmz_date.tm_year = 1980;
+    check(zipOpenNewFileInZip4(archive, name.c_str(), &info, nullptr, 0, nullptr, 0, nullptr, method, level, is_raw,
+                               kWindowBits, kMemoryLevel, 0, nullptr, 0, 0, is_ascii(name) ? 0 : kNameIsUtf8));
+  }
 };
 
 ZipWriter::ZipWriter() : state_(std::make_unique<State>()) {
@@ -145,15 +185,27 @@ ZipWriter::~ZipWriter() = default;
 
 void ZipWriter::start(const std::string& name) {
   constexpr int kLevel = 3;  // favours speed
-  zip_fileinfo info{};
-  info.tmz_date.tm_mday = 1;
-  info.tmz_date.tm_year = 1980;
-  State::check(
-      zipOpenNewFileInZip(state_->archive, name.c_str(), &info, nullptr, 0, nullptr, 0, nullptr, Z_DEFLATED, kLevel));
+  state_->open(name, Z_DEFLATED, kLevel, false);
 }
 
 void ZipWriter::write(std::string_view bytes) {
   State::check(zipWriteInFileInZip(state_->archive, bytes.data(), unsigned(bytes.size())));
+}
+
+void ZipWriter::copy(ZipReader& from, const std::string& name) {
+  ZipReader::State& source = *from.state_;
+  void* archive = source.archive.get();
+  unz_file_info64 old{};
+  int method = 0, level = 0;
+  if (unzGoToFilePos64(archive, &source.find(name).place) != UNZ_OK ||
+      unzGetCurrentFileInfo64(archive, &old, nullptr, 0, nullptr, 0, nullptr, 0) != UNZ_OK ||
+      old.compressed_size > source.file.input.size() - source.copied ||
+      unzOpenCurrentFile2(archive, &method, &level, 1) != UNZ_OK)
+    does_not_unpack(name);
+  source.copied += old.compressed_size;
+  state_->open(name, method, level, true);
+  source.drain(name, old.compressed_size, [&](std::string_view piece) { write(piece); });
+  State::check(zipCloseFileInZipRaw64(state_->archive, old.uncompressed_size, old.crc));
 }
 
 std::string ZipWriter::finish() {

@@ -26,12 +26,18 @@ class ZipReader {
   explicit ZipReader(std::string_view bytes);
   ~ZipReader();
 
-  std::vector<std::string> names() const;  // in lower case
+  // What a name is compared by.
+  static std::string key_of(std::string_view name);
+
+  std::vector<std::string> names() const;             // as keys
+  std::vector<std::string> names_as_written() const;  // in the archive's order
   bool contains(std::string_view name) const;
   // Hands over the unpacked bytes piece by piece.
   void read(std::string_view name, const std::function<void(std::string_view)>& take);
+  std::string read_whole(std::string_view name);
 
  private:
+  friend class ZipWriter;
   struct State;
   std::unique_ptr<State> state_;
 };
@@ -44,6 +50,8 @@ class ZipWriter {
 
   void start(const std::string& name);  // ends the entry before
   void write(std::string_view bytes);
+  // Adds another archive's entry as it is, still packed. Throws Damage.
+  void copy(ZipReader& from, const std::string& name);
   std::string finish();
 
  private:

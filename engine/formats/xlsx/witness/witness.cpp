@@ -206,7 +206,7 @@ void Search::note(std::string_view what, const std::vector<Cell>& cells) {
   if (!cells.empty()) note(fmt::format("{} {}", what, book.list(cells)));
 }
 
-void consult_stored_results(Book& book) {
+void consult_stored_results(Book& book, const std::function<void()>& choose_others) {
   Workbook& workbook = book.workbook();
   // A file may list its rows in any order.
   const auto put_in_order = [](auto& items, auto cell_of) {
@@ -217,6 +217,7 @@ void consult_stored_results(Book& book) {
   put_in_order(book.wrapped_spill_cells, std::identity());
   OpenRanges open_ranges(book);
   for (const auto& [cell, value] : offline_results(book, false)) workbook.set_stored(cell, value);
+  choose_others();
   if (book.loading.document.saved_results.empty()) return;
 
   const std::string locale = workbook.conventions().locale().name;
@@ -235,6 +236,8 @@ void consult_stored_results(Book& book) {
     search.note("the locale " + found);
   if (book.counts_from_1904) refuse_dates_from_1904(search);
   report(search);
+  for (const Difference& difference : search.differences())
+    if (difference.calculated.is_error()) book.failures.push_back(difference.cell);
   // The user's first calculation draws the numbers that it would have drawn without this one.
   if (const auto seed = workbook.options().seed) workbook.reseed(*seed);
 }

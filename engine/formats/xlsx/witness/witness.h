@@ -17,8 +17,8 @@
 namespace sheaf::xlsx {
 
 // Settles the readings of a book that has just been read, and adds notices of what was recovered and what still
-// differs.
-void consult_stored_results(Book& book);
+// differs. `choose_others` is called once the likeliest reading can be calculated.
+void consult_stored_results(Book& book, const std::function<void()>& choose_others);
 
 // The search for the reading with the fewest differences.
 class Search {
