@@ -208,7 +208,8 @@ def test_macros_stay_only_in_an_xlsm_file(sheaf):
 def test_a_patched_file_gives_what_the_edits_give(sheaf, seed):
     chance = random.Random(seed)
     Path("a.sheet").write_text(
-        "A1:A6: 2\nB1:B6 = A1 * 2\nC1 = FILTER(A1:A6, A1:A6 > 1)\nD1 = SEQUENCE(1, A1)\nD3:E4 = SUM($A$1:B3)\nformat B1:B2 0%\n"
+        "A1:A6: 2\nB1:B6 = A1 * 2\nC1 = FILTER(A1:A6, A1:A6 > 1)\nD1 = SEQUENCE(1, A1)\n"
+        "D3:E4 = SUM($A$1:B3)\nformat B1:B2 0%\n"
     )
     sheaf("convert", "a.sheet", "a.xlsx")
     inputs = ["", "1", "3", "x", "5%", "=A1 + 1", '=SPLIT("a b", " ")', "=ARRAYFORMULA(A1:A2)", "=SUM(A2:A)"]
