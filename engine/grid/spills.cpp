@@ -150,12 +150,31 @@ Value Spills::place(Cell anchor, const Array& array, bool sees_own_size) {
   return array.at(0);
 }
 
+// It goes down a block of rows at a time, column by column, which is how the grid stores them.
 void Spills::write(const Range& area, const Array& array) {
+  constexpr int kRowsPerBlock = 1024;
   grid_.touch(area);
-  for (int column = 0; column < area.columns(); ++column) {
-    for (int row = column == 0 ? 1 : 0; row < area.rows(); ++row) {
-      const Value value = array.borrow(size_t(row) * area.columns() + column);
-      grid_.write(area.at(row, column), value.is_error() ? located(value, area.corner()) : value);
+  std::vector<Value> values;
+  std::vector<double> numbers;
+  for (int top = 0; top < area.rows(); top += kRowsPerBlock) {
+    for (int column = 0; column < area.columns(); ++column) {
+      const int first = top == 0 && column == 0 ? 1 : top;
+      values.clear();
+      numbers.clear();
+      for (int row = first; row < std::min(area.rows(), top + kRowsPerBlock); ++row) {
+        Value& value = values.emplace_back(array.borrow(size_t(row) * area.columns() + column));
+        if (value.is_number() && value.format() == values[0].format()) numbers.push_back(value.number());
+        if (value.is_text()) __builtin_prefetch(&value.shared_text());
+        if (value.is_error()) value = located(value, area.corner());
+      }
+      const Cell cell = area.at(first, column);
+      // Numbers would drop what the cells held, which may still be borrowed.
+      if (!numbers.empty() && numbers.size() == values.size() &&
+          cell.row >= grid_.column(cell.sheet, cell.column).values.end()) {
+        grid_.write_numbers(cell, numbers, values[0].format());
+      } else {
+        grid_.write_values(cell, values);
+      }
     }
   }
 }

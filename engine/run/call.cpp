@@ -2,7 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "engine/builtin/primitive.h"
+#include "engine/run/broadcast.h"
 #include "engine/run/evaluator.h"
+#include "engine/run/select/question.h"
+#include "engine/run/select/sparse.h"
 #include "engine/value/coerce.h"
 #include "engine/value/sparkline.h"
 
@@ -186,15 +190,9 @@ class Call final : Arguments {
     return attributed(num_error(cause + given), builtin_.name());
   }
 
-  struct Operand {
-    size_t index;
-    Value holder;
-    Table table;
-  };
-
   // Takes the arguments that vary out of their places, and evaluates the lazy ones.
-  std::vector<Operand> take_operands() {
-    std::vector<Operand> operands;
+  std::vector<VaryingArgument> take_operands() {
+    std::vector<VaryingArgument> operands;
     for (size_t i = 0; i < count; ++i) {
       const Parameter& parameter = parameter_for(i);
       if (parameter.passing != Passing::scalar && parameter.passing != Passing::lazy) continue;
@@ -212,24 +210,29 @@ class Call final : Arguments {
   }
 
   [[gnu::noinline]] Value broadcast() {
-    const std::vector<Operand> operands = take_operands();
+    const std::vector<VaryingArgument> operands = take_operands();
     Size size;
-    for (const Operand& operand : operands) {
+    for (const VaryingArgument& operand : operands) {
       size = {std::max(size.rows, operand.table.rows()), std::max(size.columns, operand.table.columns())};
     }
     if (Value refusal = check_array_size(size.rows, size.columns); refusal.is_error()) return refusal;
 
     Value missing;
-    for (const Operand& operand : operands) {
+    for (const VaryingArgument& operand : operands) {
       if (operand.table.size() != size) missing = attributed(na_error("the arrays differ in size"), builtin_.name());
     }
-    const auto element = [&](int row, int column) {
+    const auto call = [&] {
       size_t failed = failed_;
-      for (const Operand& operand : operands) {
-        arguments_[operand.index] = stretched(operand.table, row, column, missing);
+      for (const VaryingArgument& operand : operands) {
         if (!coerce(operand.index, parameter_for(operand.index))) failed = std::min(failed, operand.index);
       }
       return failed == kNone ? invoke() : arguments_[failed];
+    };
+    const auto element = [&](int row, int column) {
+      for (const VaryingArgument& operand : operands) {
+        arguments_[operand.index] = stretched(operand.table, row, column, missing);
+      }
+      return call();
     };
     if (builtin_.has(Trait::stacks_rows) && size.columns == 1) {
       std::vector<Value> rows;
@@ -240,11 +243,15 @@ class Call final : Arguments {
       }
       return stack_rows(rows);
     }
-    return make_array(size.rows, size.columns, [&](int row, int column) {
-      Value result = element(row, column);
+    const auto single = [&](Value result) {
       if (result.is_array() || result.is_range()) result = evaluator().to_scalar(result);
       return result;
-    });
+    };
+    constexpr int kFewestElementsInBlocks = 16;
+    if (size.count() >= kFewestElementsInBlocks && missing.is_blank() && evaluator().settings().optimize) {
+      return broadcast_in_blocks(context, builtin_, {arguments_, count}, operands, [&] { return single(call()); });
+    }
+    return make_array(size.rows, size.columns, [&](int row, int column) { return single(element(row, column)); });
   }
 
   const Builtin& builtin_;
@@ -256,29 +263,66 @@ class Call final : Arguments {
   Value placeholder_;
 };
 
-bool is_statistic_of_large_range(const Builtin& builtin, std::span<const Value> arguments) {
-  constexpr int64_t kLeastCells = 256;
-  if (arguments.size() != 1 || !arguments[0].is_range()) return false;
-  const Passing passing = builtin.parameters[0].passing;
-  return (passing == Passing::numbers || passing == Passing::numbers_a) && !builtin.has(Trait::volatile_result) &&
-         arguments[0].range().size().count() >= kLeastCells;
+bool reads_only_numbers(Passing passing) { return passing == Passing::numbers || passing == Passing::numbers_a; }
+
+// Which elements of an argument make no difference to the result, wherever the others stand.
+std::optional<Skipped> skipped_by(const Builtin& builtin, size_t argument, size_t count) {
+  switch (builtin.primitive) {
+    case Primitive::sum:
+      return count == 1 ? Skipped::zeros : Skipped::non_numbers;
+    case Primitive::minimum:
+    case Primitive::maximum:
+    case Primitive::all:
+    case Primitive::any:
+      return Skipped::repeats;
+    case Primitive::product:
+    case Primitive::average:
+    case Primitive::count:
+      return Skipped::non_numbers;
+    default:
+      return builtin.passing_of(argument) == Passing::numbers ? std::optional(Skipped::non_numbers) : std::nullopt;
+  }
 }
 
-struct KeptResult {
-  std::optional<Value> result;
-};
+// So is STDEV(r) of a large range, however that came to it, and MEDIAN(FILTER(...)) where FILTER gives a remembered
+// array.
+bool is_worth_remembering(const Builtin& builtin, std::span<const Value> arguments, const CellSource& cells) {
+  constexpr int64_t kFewestCells = 256;
+  const auto is_remembered = [](const Value& value) { return value.is_array() && value.array().is_remembered(); };
+  if (arguments.size() == 1 && arguments[0].is_range()) {
+    const Range range = arguments[0].range();
+    if (!reads_only_numbers(builtin.passing_of(0)) || range.size().count() < kFewestCells || !cells.is_finished(range))
+      return false;
+  } else {
+    if (std::none_of(arguments.begin(), arguments.end(), is_remembered)) return false;
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      const Passing passing = builtin.passing_of(i);
+      const bool is_read_whole = passing == Passing::table || reads_only_numbers(passing);
+      const bool is_simple = arguments[i].type() <= Type::text && !arguments[i].is_range();
+      if (passing >= Passing::raw || !(is_simple || (is_read_whole && is_remembered(arguments[i])))) return false;
+    }
+  }
+  return !builtin.has(Trait::volatile_result | Trait::needs_network) && !builtin.state;
+}
 
-// STDEV(r) is the same for every cell that asks, however the range came to it.
-[[gnu::noinline]] Value call_once(const Builtin& builtin, Value& range, Frame& frame) {
+[[gnu::noinline]] Value call_on_tables(const Builtin& builtin, std::span<Value> arguments, Frame& frame,
+                                       const Node* const* nodes) {
   Evaluator& evaluator = frame.evaluator;
-  const auto call = [&] { return Call(builtin, {&range, 1}, frame, nullptr).run(); };
-  if (!evaluator.cells().is_finished(range.range())) return call();
-  const Table cells(range, evaluator.cells());
-  const auto kept = evaluator.cached<KeptResult>(cells, reinterpret_cast<uintptr_t>(&builtin));
-  if (kept->result) return *kept->result;
-  Value result = call();
-  if (!evaluator.exhausted()) kept->result = result;
-  return result;
+  if (evaluator.in_array_mode()) {
+    if (Value deferred = defer(builtin, arguments, frame, nodes); deferred.is_array()) return deferred;
+  }
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const auto skipped = is_deferred(arguments[i]) ? skipped_by(builtin, i, arguments.size()) : std::nullopt;
+    if (skipped) arguments[i] = compacted(evaluator, arguments[i], *skipped);
+  }
+  const auto call = [&] { return call_now(builtin, arguments, frame, nodes); };
+  if (!is_worth_remembering(builtin, arguments, evaluator.cells()) || evaluator.exhausted()) return call();
+  Question question(evaluator, &builtin);
+  question.add_bits(evaluator.in_array_mode());
+  // The call may replace the arguments, which the question only borrows.
+  const std::vector<Value> asked(arguments.begin(), arguments.end());
+  for (const Value& argument : asked) question.add(argument);
+  return question.answer(call);
 }
 
 }  // namespace
@@ -302,11 +346,21 @@ uint8_t ready_types(const Parameter& parameter) {
 }
 
 [[gnu::flatten]] Value call_ready(const Builtin& builtin, std::span<Value> arguments, Frame& frame) {
+  for (const Value& argument : arguments) {
+    if (argument.is_array() && (argument.array().is_deferred() || argument.array().is_remembered())) [[unlikely]] {
+      return call_on_tables(builtin, arguments, frame, nullptr);
+    }
+  }
   return Call(builtin, arguments, frame, nullptr).invoke();
 }
 
 Value call_builtin(const Builtin& builtin, std::span<Value> arguments, Frame& frame, const Node* const* nodes) {
-  if (is_statistic_of_large_range(builtin, arguments)) return call_once(builtin, arguments[0], frame);
+  const bool has_table = std::any_of(arguments.begin(), arguments.end(), has_many);
+  return has_table && frame.evaluator.settings().optimize ? call_on_tables(builtin, arguments, frame, nodes)
+                                                          : call_now(builtin, arguments, frame, nodes);
+}
+
+Value call_now(const Builtin& builtin, std::span<Value> arguments, Frame& frame, const Node* const* nodes) {
   return Call(builtin, arguments, frame, nodes).run();
 }
 

@@ -28,5 +28,7 @@ Value call_ready(const Builtin& builtin, std::span<Value> arguments, Frame& fram
 // expressions, needed only where one is unevaluated.
 Value call_builtin(const Builtin& builtin, std::span<Value> arguments, Frame& frame,
                    const Node* const* nodes = nullptr);
+// The same, but the call is neither deferred nor remembered.
+Value call_now(const Builtin& builtin, std::span<Value> arguments, Frame& frame, const Node* const* nodes = nullptr);
 
 }  // namespace sheaf

@@ -8,7 +8,6 @@
 namespace sheaf {
 namespace {
 
-constexpr size_t kSlotsInCache = 16'384;
 constexpr uint64_t kEachByte = 0x0101'0101'0101'0101;
 
 uint64_t mix(uint64_t hash, uint64_t word) {
@@ -56,8 +55,11 @@ template <class Take>
 }
 
 uint64_t hash_number(double number) {
-  const bool is_short_integer = std::abs(number) < 1e15 && number == double(int64_t(number));
-  return std::bit_cast<uint64_t>((is_short_integer ? number : to_15_digits(number)) + 0.0);  // -0 becomes 0
+  // Most numbers show at once that they have no more than 15 digits.
+  const double scale = std::abs(number) < 1e9 ? 1e6 : 1;
+  const bool is_short =
+      std::abs(number) < 1e15 && number == double(int64_t(number * scale + std::copysign(0.5, number))) / scale;
+  return std::bit_cast<uint64_t>((is_short ? number : to_15_digits(number)) + 0.0);  // -0 becomes 0
 }
 
 [[gnu::always_inline]] inline uint32_t hash_key(std::span<const Value> key, LetterCase letter_case) {
@@ -125,8 +127,7 @@ int KeySet::add(std::span<const Value> key) {
 }
 
 void KeySet::prefetch(const Value& key) const {
-  if (slots_.size() > kSlotsInCache)
-    __builtin_prefetch(&slots_[hash_key({&key, 1}, letter_case_) & (slots_.size() - 1)]);
+  __builtin_prefetch(&slots_[hash_key({&key, 1}, letter_case_) & (slots_.size() - 1)]);
 }
 
 int KeySet::find(std::span<const Value> key) const {

@@ -44,10 +44,14 @@ class KeySet {
   int add(const Value& key) { return add({&key, 1}); }
   int find(std::span<const Value> key) const;
   int find(const Value& key) const { return find({&key, 1}); }
+  // Whether it has outgrown the processor's cache, so that prefetching pays.
+  bool is_large() const { return slots_.size() > kSlotsInCache; }
   // Says that the key will soon be added or sought.
   void prefetch(const Value& key) const;
 
  private:
+  static constexpr size_t kSlotsInCache = 16'384;
+
   struct Slot {
     uint32_t hash = 0;
     int number = kAbsent;

@@ -2,45 +2,15 @@
 #include <fmt/core.h>
 
 #include "engine/builtin/builtin.h"
-#include "engine/builtin/cell_reader.h"
 #include "engine/value/coerce.h"
 #include "engine/value/key_set.h"
 #include "functions/arguments.h"
+#include "functions/array/filtering.h"
 #include "functions/array/lines.h"
 #include "functions/array/row_order.h"
 
 namespace sheaf {
 namespace {
-
-// An error, or a text that is no boolean, leaves its row out.
-bool holds(const Value& condition) {
-  if (condition.is_boolean()) return condition.boolean();
-  const Value truth = to_boolean(condition);
-  return truth.is_boolean() && truth.boolean();
-}
-
-Value filter(const Table& table, Rest<Table> conditions) {
-  const Axis axis = conditions[0].size() == Size{table.rows(), 1} ? Axis::rows : Axis::columns;
-  const Size wanted = axis == Axis::rows ? Size{table.rows(), 1} : Size{1, table.columns()};
-  std::vector<int> kept;
-  for (size_t i = 0; i < conditions.size(); ++i) {
-    const Table condition = conditions[i];
-    if (!condition.is_vector()) return value_error("each condition must be a single row or column");
-    if (condition.size() != wanted) {
-      return na_error(fmt::format("the range is {} by {}, but condition {} is {} by {}", table.rows(), table.columns(),
-                                  i + 1, condition.rows(), condition.columns()));
-    }
-    CellReader cells(condition);
-    if (i > 0) {
-      std::erase_if(kept, [&](int line) { return !holds(cells[line]); });
-      continue;
-    }
-    for (int line = 0, end = int(condition.filled_size().count()); line < end; ++line) {
-      if (holds(cells[line])) kept.push_back(line);
-    }
-  }
-  return kept.empty() ? na_error("nothing meets the conditions") : pick_lines(table, kept, axis);
-}
 
 using SortKeys = Rest<Table, Single<bool>>;
 
@@ -115,7 +85,7 @@ constexpr Builtin kFunctions[] = {
     {"FILTER(range, conditions...)",
      "The rows, or the columns, that meet every condition.",
      {"FILTER({1; 2; 3}, {1; 2; 3} <> 2)", "{1; 3}"},
-     [](const Table& table, Rest<Table> conditions) { return filter(table, conditions); },
+     [](Context& context, const Table& table, Rest<Table> conditions) { return filter(context, table, conditions); },
      {.traits = Trait::array_arguments | Trait::spills | Trait::only_in_sheets, .shape = ResultShape::rearranged}},
 
     {"SORT(range, [sort_column], [is_ascending...])",

@@ -1,66 +1,74 @@
 #include "functions/array/row_order.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "engine/builtin/cell_reader.h"
 #include "engine/value/decimal.h"
 #include "engine/value/key_set.h"
-#include "engine/value/unicode.h"
+#include "functions/array/keyed_sort.h"
 
 namespace sheaf {
 namespace {
 
-// A row's key, boiled down to what orders it.
-struct Entry {
-  double order;  // among the values of its type
-  int type_order;
-  int row;
-};
-
-int compare_entries(const Entry& a, const Entry& b) {
-  return a.type_order != b.type_order ? a.type_order - b.type_order : compare_numbers(a.order, b.order);
-}
-
-constexpr int kTextOrder = 1;
-constexpr int kBlankOrder = 4;
+// The keys of all but numbers lie above that of infinity.
+constexpr uint64_t kFirstText = 0xfff1'0000'0000'0000;
+constexpr uint64_t kFalse = 0xfff2'0000'0000'0000;
+constexpr uint64_t kError = kFalse + 2;
+constexpr uint64_t kBlank = UINT64_MAX;
 
 // Collates each distinct text once.
-std::vector<int> ranks_of(const Context& context, const KeySet& texts) {
-  std::vector<std::pair<std::string, int>> keys;
-  keys.reserve(texts.size());
-  for (int number = 0; number < texts.size(); ++number) {
+std::vector<uint32_t> ranks_of(const Context& context, const KeySet& texts) {
+  std::string keys;
+  std::vector<size_t> starts{0};
+  std::vector<Keyed> order(texts.size());
+  for (uint32_t number = 0; number < order.size(); ++number) {
     context.poll();
-    keys.emplace_back(collation_key(texts.key(number)[0].text()), number);
+    starts.push_back((keys += collation_key(texts.key(int(number))[0].text())).size());
+    order[number].index = number;
   }
-  std::sort(keys.begin(), keys.end());
-  std::vector<int> ranks(keys.size());
-  for (size_t rank = 0; rank < keys.size(); ++rank) ranks[keys[rank].second] = int(rank);
+  sort_by_texts(order, [&](uint32_t number) {
+    return std::string_view(keys).substr(starts[number], starts[number + 1] - starts[number]);
+  });
+  std::vector<uint32_t> ranks(order.size());
+  for (uint32_t rank = 0; rank < order.size(); ++rank) ranks[order[rank].index] = rank;
   return ranks;
 }
 
-std::vector<Entry> entries_of(const Context& context, const Table& column, const std::vector<int>& rows,
+// By row. Only those of the rows that are `wanted` mean anything.
+std::vector<uint64_t> keys_of(const Context& context, const Table& column, const std::vector<bool>& wanted,
                               bool ascending) {
   CellReader cells(column);
   KeySet texts;
-  std::vector<Entry> entries;
-  entries.reserve(rows.size());
-  for (const int row : rows) {
-    const Value value = cells[row];
-    if (value.is_text()) {
+  std::vector<uint64_t> keys(wanted.size(), kBlank);
+  for (size_t row = 0; row < keys.size(); ++row) {
+    if (!wanted[row]) continue;
+    const Value value = cells[int64_t(row)];
+    if (value.is_number()) {
+      keys[row] = key_of_number(value.number());
+    } else if (value.is_text()) {
       context.poll();
-      entries.push_back({double(texts.add(value)), kTextOrder, row});
-    } else if (value.is_number() || value.is_boolean()) {
-      entries.push_back({value.number(), value.is_number() ? 0 : 2, row});
-    } else {
-      entries.push_back({0, value.is_blank() ? kBlankOrder : 3, row});
+      keys[row] = kFirstText + texts.add(value);
+    } else if (!value.is_blank()) {
+      keys[row] = value.is_boolean() ? kFalse + uint64_t{value.boolean()} : kError;
     }
   }
-  const std::vector<int> ranks = ranks_of(context, texts);
-  for (Entry& entry : entries) {
-    if (entry.type_order == kTextOrder) entry.order = ranks[size_t(entry.order)];
-    if (!ascending && entry.type_order != kBlankOrder) entry = {-entry.order, -entry.type_order, entry.row};
+  const std::vector<uint32_t> ranks = texts.size() > 0 ? ranks_of(context, texts) : std::vector<uint32_t>();
+  for (uint64_t& key : keys) {
+    if (key >= kFirstText && key < kFalse) key = kFirstText + ranks[key - kFirstText];
+    if (!ascending && key != kBlank) key = ~key;
   }
-  return entries;
+  return keys;
+}
+
+// Numbers that agree to 15 digits tie, though their keys differ in the last few bits.
+bool are_tied(const Table& column, const Keyed& before, const Keyed& after) {
+  constexpr uint64_t kWidestTie = 1024;
+  if (after.key - before.key > kWidestTie) return false;
+  if (after.key == before.key) return true;
+  if (std::min(before.key, ~before.key) <= ~kFirstText) return false;
+  return compare_numbers(column.borrow(int(before.index), 0).number(), column.borrow(int(after.index), 0).number()) ==
+         0;
 }
 
 }  // namespace
@@ -72,16 +80,25 @@ RowOrder::RowOrder(int rows) : rows_(rows), tied_(rows, true) {
 
 void RowOrder::refine(const Context& context, const Table& key_column, bool ascending) {
   context.poll();
+  const size_t count = rows_.size();
   if (std::find(tied_.begin(), tied_.end(), true) == tied_.end()) return;
-  std::vector<Entry> entries = entries_of(context, key_column, rows_, ascending);
-  for (int start = 0, end = 0, count = int(entries.size()); start < count; start = end) {
+  std::vector<bool> wanted(count);
+  for (size_t place = 1; place < count; ++place) {
+    if (tied_[place]) wanted[rows_[place - 1]] = wanted[rows_[place]] = true;
+  }
+  const std::vector<uint64_t> keys = keys_of(context, key_column, wanted, ascending);
+  std::vector<Keyed> items;
+  for (size_t start = 0, end = 0; start < count; start = end) {
     for (end = start + 1; end < count && tied_[end];) ++end;
     if (end - start == 1) continue;
-    std::stable_sort(entries.begin() + start, entries.begin() + end,
-                     [](const Entry& a, const Entry& b) { return compare_entries(a, b) < 0; });
-    for (int place = start; place < end; ++place) {
-      rows_[place] = entries[place].row;
-      tied_[place] = place > start && compare_entries(entries[place - 1], entries[place]) == 0;
+    items.resize(end - start);
+    for (size_t i = 0; i < items.size(); ++i) items[i] = {keys[rows_[start + i]], uint32_t(rows_[start + i])};
+    sort_by_keys(items);
+    for (size_t first = 0, i = 1; i <= items.size(); ++i) {
+      rows_[start + i - 1] = int(items[i - 1].index);
+      if (i < items.size() && (tied_[start + i] = are_tied(key_column, items[i - 1], items[i]))) continue;
+      if (items[first].key != items[i - 1].key) std::sort(&rows_[start + first], &rows_[start + first] + (i - first));
+      first = i;
     }
   }
 }

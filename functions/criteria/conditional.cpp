@@ -1,9 +1,11 @@
 // Counts and aggregates of the cells that meet criteria.
+#include <boost/container/small_vector.hpp>
+
 #include "engine/builtin/builtin.h"
 #include "engine/run/evaluator.h"
 #include "engine/value/key_set.h"
 #include "functions/arguments.h"
-#include "functions/criteria/selection.h"
+#include "functions/criteria/matches.h"
 #include "functions/prefix.h"
 
 namespace sheaf {
@@ -30,13 +32,12 @@ Condition condition_of(Context& context, const Table& cells, OneCriterion criter
 // Gives answer(conditions), if all their tables are of that size.
 template <class Pairs, class Answer>
 Value with_conditions(Context& context, Pairs criteria, Size size, const Answer& answer) {
-  std::vector<Condition> conditions;
-  conditions.reserve(criteria.size());
+  boost::container::small_vector<Condition, 4> conditions;
   for (size_t i = 0; i < criteria.size(); ++i) {
     conditions.push_back(condition_of(context, criteria.template get<0>(i), criteria.template get<1>(i)));
     if (conditions.back().cells.size() != size) return value_error("the ranges differ in size");
   }
-  return answer(conditions);
+  return answer(std::span<const Condition>(conditions.data(), conditions.size()));
 }
 
 int64_t count_if(Context& context, const Table& cells, Any criterion) {
@@ -66,13 +67,19 @@ Value not_a_range() { return na_error("the values must be a range of cells, not 
 
 // Calculates only the values that match, so that a formula may stand among the others without making a cycle.
 Tally tally_on_demand(Context& context, const Condition& condition, const Range& values, Fold fold) {
-  const Size size = condition.criterion.matches({}) ? condition.cells.size() : condition.cells.filled_size();
   Tally tally;
+  const auto add = [&](int row, int column) { tally.add(context.cells().read(values.at(row, column), context), fold); };
+  if (values.columns() == 1 && !condition.criterion.matches({})) {
+    std::vector<int> rows;  // all found first, since calculating a value may change the index
+    for_each_match(context, {&condition, 1}, condition.cells, [&](const Value& /*cell*/, int row) { rows.push_back(row); });
+    for (const int row : rows) add(row, 0);
+    return tally;
+  }
+  const Size size = condition.criterion.matches({}) ? condition.cells.size() : condition.cells.filled_size();
   for (int row = 0; row < size.rows; ++row) {
     context.poll();
     for (int column = 0; column < size.columns; ++column) {
-      if (!condition.criterion.matches(condition.cells.borrow(row, column))) continue;
-      tally.add(context.cells().read(values.at(row, column), context), fold);
+      if (condition.criterion.matches(condition.cells.borrow(row, column))) add(row, column);
     }
   }
   return tally;
@@ -126,7 +133,7 @@ Value count_unique(Context& context, Rest<AnyTable> tables) {
 Value count_unique_ifs(Context& context, const Table& values, Criteria criteria) {
   return with_conditions(context, criteria, values.size(), [&](const auto& conditions) {
     DistinctValues distinct;
-    for_each_match(context, conditions, values, [&](const Value& value) { distinct.add(context, value); });
+    for_each_match(context, conditions, values, [&](const Value& value, int /*row*/) { distinct.add(context, value); });
     return distinct.seen.size();
   });
 }

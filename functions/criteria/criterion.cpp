@@ -18,24 +18,24 @@ Criterion::Criterion(const Value& criterion, const Conventions& conventions)
     if (!text.starts_with(symbol)) continue;
     text.remove_prefix(symbol.size());
     orders_ = orders;
-    // "=" and "<>" alone ask whether the cell is empty, and take no empty text for that.
-    operand_ = text.empty() && !is_ordering() ? Value() : Value(text);
     break;
   }
   takes_blank_ = text.empty();
-  if (text.empty()) return;
-
-  const std::optional<ErrorKind> error = parse_error_code(text);
-  operand_ = error && !is_ordering() ? make_error(*error, "") : read(operand_);
+  if (text.empty()) {
+    // "=" and "<>" alone ask whether the cell is empty, and take no empty text for that.
+    operand_ = is_ordering() || criterion.text().empty() ? Value("") : Value();
+    return;
+  }
+  const std::optional<ErrorKind> error = text[0] == '#' && !is_ordering() ? parse_error_code(text) : std::nullopt;
+  if (error) {
+    operand_ = make_error(*error, "");
+  } else if (std::optional<Value> spelt = spelt_value(text, conventions)) {
+    operand_ = std::move(*spelt);
+  } else if (text.size() < criterion.text().size()) {
+    operand_ = text;
+  }
   if (operand_.is_text() && !is_ordering() && has_wildcards(text)) pattern_.emplace(text);
   is_plain_text_ = is_key() && operand_.is_text();
-}
-
-Value Criterion::read(const Value& text) const {
-  if (std::optional<Value> number = text_to_number(text.text(), *conventions_)) return *number;
-  if (equal_ignoring_case(text.text(), "true")) return true;
-  if (equal_ignoring_case(text.text(), "false")) return false;
-  return text;
 }
 
 bool Criterion::matches_other(const Value& cell) const {
@@ -43,7 +43,8 @@ bool Criterion::matches_other(const Value& cell) const {
     if (cell.type() != operand_.type()) return false;
     return accepts(std::clamp(compare(cell, operand_), -1, 1));
   }
-  const bool same = pattern_ ? cell.is_text() && pattern_->matches(cell.text()) : same_key(key_of(cell), operand_);
+  const bool same = pattern_ ? cell.is_text() && pattern_->matches(cell.text())
+                             : same_key(key_of(cell, key_rule(), *conventions_), operand_);
   return same == accepts(0);
 }
 

@@ -3,8 +3,9 @@
 
 #include <optional>
 
+#include "engine/run/select/row_index.h"
+#include "engine/syntax/formula.h"
 #include "engine/value/decimal.h"
-#include "engine/value/key_set.h"
 #include "engine/value/value.h"
 #include "functions/text/wildcard.h"
 
@@ -28,24 +29,34 @@ class Criterion {
   // Whether it asks for <, <=, > or >=.
   bool is_ordering() const { return accepts(-1) != accepts(1); }
 
-  // Whether a cell matches exactly when its key_of is the same key as the operand, so that an index can find it.
-  bool is_key() const { return orders_ == kAt && !pattern_; }
-  Value key_of(const Value& cell) const {
-    if (cell.is_text() && reads_text()) return read(cell);
-    return cell.is_blank() && takes_blank_ ? operand_.borrow() : cell.borrow();
+  Operator ordering() const {
+    return accepts(-1) ? (accepts(0) ? Operator::less_equal : Operator::less)
+                       : (accepts(0) ? Operator::greater_equal : Operator::greater);
   }
-  // Two bits, the same for criteria whose key_of is the same.
-  unsigned key_kind() const { return reads_text() ? 1 : takes_blank_ && operand_.is_text() ? 2 : 0; }
+  // Whether a cell matches exactly when, by key_rule, it is the same key as the operand.
+  bool is_key() const { return orders_ == kAt && !pattern_; }
+  // Whether it matches exactly when it is not.
+  bool excludes_key() const { return orders_ == (kBelow | kAbove) && !pattern_; }
+  // Turns one that excludes a key into that key.
+  void negate() {
+    orders_ = kAt;
+    is_plain_text_ = operand_.is_text();
+  }
+  KeyRule key_rule() const {
+    if (operand_.is_number() || operand_.is_boolean()) return KeyRule::reads_text;
+    return takes_blank_ && operand_.is_text() ? KeyRule::blank_is_empty_text : KeyRule::exact;
+  }
+  // The pattern that a cell must match, if there is one.
+  const Wildcard* pattern() const { return pattern_ && orders_ == kAt ? &*pattern_ : nullptr; }
+  // With the operand, this tells one criterion from another.
+  unsigned kind() const { return orders_ << 2 | unsigned{takes_blank_} << 1 | unsigned{pattern_.has_value()}; }
 
  private:
   static constexpr uint8_t kBelow = 1;
   static constexpr uint8_t kAt = 2;
   static constexpr uint8_t kAbove = 4;
 
-  // Whether a text that spells a number or a boolean counts as one.
-  bool reads_text() const { return operand_.is_number() || operand_.is_boolean(); }
   bool matches_other(const Value& cell) const;
-  Value read(const Value& text) const;
 
   const Conventions* conventions_;
   Value operand_;

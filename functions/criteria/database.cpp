@@ -1,11 +1,13 @@
 // Functions of a table with a header row, whose records are chosen by a second table of criteria.
 #include <fmt/core.h>
 
+#include <numeric>
+
 #include "engine/builtin/builtin.h"
 #include "engine/value/coerce.h"
 #include "engine/value/key_set.h"
 #include "functions/arguments.h"
-#include "functions/criteria/criterion.h"
+#include "functions/criteria/matches.h"
 #include "functions/criteria/statistic.h"
 
 namespace sheaf {
@@ -39,34 +41,44 @@ Criterion database_criterion(const Value& cell, const Conventions& conventions) 
 class Choice {
  public:
   Choice(const Table& database, const Table& criteria, const Conventions& conventions) {
+    const Size records{std::max(database.filled_size().rows - 1, 0), 1};
     const Size filled = criteria.filled_size();
     takes_all_ = std::max(filled.rows, 1) < criteria.rows();
     for (int row = 1; row < filled.rows && !takes_all_; ++row) {
-      Tests tests;
+      std::vector<Condition> tests;
       bool can_be_met = true;
       for (int column = 0; column < filled.columns && can_be_met; ++column) {
         const Value criterion = criteria.borrow(row, column);
         if (is_empty(criterion)) continue;
         const std::optional<int> field = column_headed(database, criteria.borrow(0, column));
         can_be_met = field.has_value();
-        if (field) tests.emplace_back(*field, database_criterion(criterion, conventions));
+        if (field) tests.push_back({database.part(1, *field, records), database_criterion(criterion, conventions)});
       }
       takes_all_ = can_be_met && tests.empty();
       if (can_be_met) rows_.push_back(std::move(tests));
     }
   }
 
-  bool takes(const Table& database, int record) const {
-    const auto passes = [&](const auto& test) { return test.second.matches(database.borrow(record, test.first)); };
-    return takes_all_ || std::any_of(rows_.begin(), rows_.end(), [&](const auto& tests) {
-             return std::all_of(tests.begin(), tests.end(), passes);
-           });
+  // In order, counted from the first after the header.
+  std::vector<int> records(Context& context, const Table& database) const {
+    const int count = std::max(database.filled_size().rows - 1, 0);
+    std::vector<int> chosen(takes_all_ ? count : 0);
+    std::iota(chosen.begin(), chosen.end(), 0);
+    if (takes_all_ || count == 0) return chosen;
+    // With the longest column as the values, no record is left out for being blank in the others.
+    int longest = 0;
+    while (database.column(longest).filled_size().rows <= count) ++longest;
+    for (const std::vector<Condition>& conditions : rows_) {
+      for_each_match(context, conditions, database.part(1, longest, {count, 1}),
+                     [&](const Value& /*value*/, int record) { chosen.push_back(record); });
+    }
+    if (rows_.size() > 1) std::sort(chosen.begin(), chosen.end());
+    chosen.erase(std::unique(chosen.begin(), chosen.end()), chosen.end());
+    return chosen;
   }
 
  private:
-  using Tests = std::vector<std::pair<int, Criterion>>;  // each criterion with its column in the database
-
-  std::vector<Tests> rows_;
+  std::vector<std::vector<Condition>> rows_;
   bool takes_all_ = false;
 };
 
@@ -78,10 +90,7 @@ Value for_each_chosen(Context& context, const Table& database, const Value& fiel
   const std::optional<int> column = field_column(database, field);
   if (!column) return no_such_field(field);
   const Choice choice(database, criteria, context.conventions());
-  for (int record = 1, end = database.filled_size().rows; record < end; ++record) {
-    if (choice.takes(database, record)) visit(database.borrow(record, *column));
-    if (record % 1024 == 0) context.poll();
-  }
+  for (const int record : choice.records(context, database)) visit(database.borrow(record + 1, *column));
   return {};
 }
 

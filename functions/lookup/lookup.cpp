@@ -9,7 +9,11 @@
 namespace sheaf {
 namespace {
 
-Value not_found(const Value& key) { return na_error("did not find " + describe(key.is_blank() ? Value("") : key)); }
+Value not_found(const Value& key) {
+  return make_error(
+      ErrorKind::na,
+      [](const Value& sought) { return "did not find " + describe(sought.is_blank() ? Value("") : sought); }, key);
+}
 
 // The search of the older functions, which never find a blank. `order` is 1 for ascending data, -1 for descending
 // and 0 for unsorted.

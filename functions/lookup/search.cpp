@@ -4,19 +4,19 @@
 
 #include "engine/builtin/cell_reader.h"
 #include "engine/builtin/index_demand.h"
+#include "engine/run/select/sparse.h"
 #include "engine/value/coerce.h"
-#include "engine/value/key_set.h"
-#include "functions/text/wildcard.h"
+#include "functions/criteria/text_search.h"
 
 namespace sheaf {
 namespace {
 
-using Position = std::optional<int>;
+using Found = std::optional<int>;
 
 int filled_length(const Table& line) { return int(line.filled_size().count()); }
 
 template <class Test>
-Position scan(const Table& line, int length, bool backward, Test test) {
+Found scan(const Table& line, int length, bool backward, Test test) {
   CellReader cells(line);
   for (int i = 0; i < length; ++i) {
     const int position = backward ? length - 1 - i : i;
@@ -26,11 +26,11 @@ Position scan(const Table& line, int length, bool backward, Test test) {
 }
 
 // Of equally near values, the first met wins.
-Position scan_for_key(const Table& line, const Value& key, Match match, bool backward) {
+Found scan_for_key(const Table& line, const Value& key, Match match, bool backward) {
   const int side = match == Match::or_smaller ? -1 : 1;
-  Position nearest;
+  Found nearest;
   Value nearest_value;
-  const Position exact = scan(line, filled_length(line), backward, [&](const Value& value, int position) {
+  const Found exact = scan(line, filled_length(line), backward, [&](const Value& value, int position) {
     if (value.type() != key.type()) return false;
     if (match == Match::exact) return same_key(value, key);
     const int order = compare(value, key) * side;
@@ -53,7 +53,7 @@ class ValuesOfType {
   Value operator[](int position) { return cells_[position]; }
 
   // The first from `start` on, in steps of 1 or -1, before `end`.
-  Position nearest(int start, int end, int step) {
+  Found nearest(int start, int end, int step) {
     for (int position = start; position != end; position += step) {
       if (cells_[position].type() == type_) return position;
       if (std::abs(position - start) != kFewestCellsToIndex || !has_list()) continue;
@@ -61,7 +61,7 @@ class ValuesOfType {
       const auto after = std::lower_bound(positions.begin(), positions.end(), position);
       if (after == (step > 0 ? positions.end() : positions.begin())) break;
       const int found = step > 0 ? after[0] : after[-1];
-      return (end - found) * step > 0 ? Position(found) : std::nullopt;
+      return (end - found) * step > 0 ? Found(found) : std::nullopt;
     }
     return std::nullopt;
   }
@@ -92,11 +92,11 @@ class ValuesOfType {
 };
 
 // In a line sorted in the direction of `sign`, the last value that is not past the key.
-Position last_not_past(ValuesOfType& values, const Value& key, int sign) {
-  Position found;
+Found last_not_past(ValuesOfType& values, const Value& key, int sign) {
+  Found found;
   for (int low = 0, high = values.length() - 1; low <= high;) {
     const int middle = std::midpoint(high, low);  // the upper of two, which shows on unsorted data
-    const Position probe = values.nearest(middle, low - 1, -1);
+    const Found probe = values.nearest(middle, low - 1, -1);
     if (probe && compare(values[*probe], key) * sign > 0) {
       high = *probe - 1;
     } else {
@@ -107,97 +107,93 @@ Position last_not_past(ValuesOfType& values, const Value& key, int sign) {
   return found;
 }
 
-Position halve(Context& context, const Table& line, const Value& key, Match match, int sign) {
+Found halve(Context& context, const Table& line, const Value& key, Match match, int sign) {
   ValuesOfType values(context, line, key.type());
-  const Position before = last_not_past(values, key, sign);
+  const Found before = last_not_past(values, key, sign);
   if (match == (sign > 0 ? Match::or_smaller : Match::or_larger)) return before;
   if (before && same_key(values[*before], key)) return before;
   return match == Match::exact ? std::nullopt : values.nearest(before.value_or(-1) + 1, values.length(), 1);
 }
 
-// Where each distinct value of a line is first met in one direction.
-class LineIndex {
- public:
-  IndexDemand<> demand;
-
-  Position find(const Table& line, const Value& key, Match match, bool backward) {
-    extend(line, backward);
-    const int number = match == Match::exact ? keys_.find(key) : nearest(key, match);
-    if (number == KeySet::kAbsent || positions_[number] >= line.count()) return std::nullopt;
-    return positions_[number];
-  }
-
- private:
-  void extend(const Table& line, bool backward) {
-    if (line.count() <= covered_) return;
-    constexpr int kLookAhead = 12;
-    CellReader cells(line);
-    CellReader ahead(line);
-    const int end = filled_length(line);
-    for (int position = covered_; position < end; ++position) {
-      if (position + kLookAhead < end) keys_.prefetch(ahead[position + kLookAhead]);
-      const int number = keys_.add(cells[position]);
-      if (number == int(positions_.size())) positions_.push_back(position);
-      if (backward) positions_[number] = position;
-    }
-    covered_ = std::max(covered_, end);
-  }
-
-  int nearest(const Value& key, Match match) {
-    const auto value_of = [&](int number) -> const Value& { return keys_.key(number)[0]; };
-    if (sorted_.empty()) {
-      for (int number = 0; number < keys_.size(); ++number) {
-        if (!value_of(number).is_blank() && !value_of(number).is_error()) sorted_.push_back(number);
-      }
-      std::sort(sorted_.begin(), sorted_.end(), [&](int a, int b) { return compare(value_of(a), value_of(b)) < 0; });
-    }
-    const bool smaller = match == Match::or_smaller;
-    auto at = std::partition_point(sorted_.begin(), sorted_.end(), [&](int number) {
-      const int order = compare(value_of(number), key);
-      return order < 0 || (smaller && order == 0);
-    });
-    if (at == (smaller ? sorted_.begin() : sorted_.end())) return KeySet::kAbsent;
-    if (smaller) --at;
-    return value_of(*at).type() == key.type() ? *at : KeySet::kAbsent;
-  }
-
-  int covered_ = 0;
-  KeySet keys_;
-  std::vector<int> positions_;  // by the key's number
-  std::vector<int> sorted_;     // the keys' numbers, made for the first inexact search
-};
+Table filled_part(const Table& line) { return line.part(0, 0, line.filled_size()); }
 
 // Looks only at what is filled.
-Position search_unsorted(Context& context, const Table& line, const Value& key, Match match, bool backward) {
-  if (line.count() >= kFewestCellsToIndex) {
-    // A first exact match does not depend on what follows it, so columns that start alike share one index.
-    const bool extensible = match == Match::exact && !backward;
-    const auto index = context.cached<LineIndex>(extensible ? line.row(0) : line, extensible ? 0 : backward ? 1 : 2);
-    if (index->demand.is_due()) return index->find(line, key, match, backward);
+Found search_unsorted(Context& context, const Table& line, const Value& key, Match match, bool backward) {
+  const Table cells = filled_part(line);
+  const auto length = int(cells.count());
+  const Equalities equalities{{&cells, &key}};
+  const auto index = RowIndex::of(context, equalities, length);
+  if (!index) return scan_for_key(line, key, match, backward);
+  const std::span<const int> equal = index->rows(index->find(equalities), length);
+  if (!equal.empty()) return backward ? equal.back() : equal.front();
+  if (match == Match::exact) return std::nullopt;
+
+  Conditions beyond;
+  if (!beyond.add(Inequality{&cells, &key, match == Match::or_smaller ? Operator::less : Operator::greater})) {
+    return scan_for_key(line, key, match, backward);
   }
-  return scan_for_key(line, key, match, backward);
+  const Selection sorted(context, beyond, length);
+  if (!sorted) return scan_for_key(line, key, match, backward);
+  if (sorted.rows().empty()) return std::nullopt;
+  const int nearest = match == Match::or_smaller ? sorted.rows().back() : sorted.rows().front();
+  const std::span<const int> as_near = index->rows(index->group_of(nearest), length);
+  return backward ? as_near.back() : as_near.front();
+}
+
+Found search_for_pattern(Context& context, const Table& line, const Wildcard& pattern, bool backward) {
+  if (const auto found = cells_matching(context, filled_part(line), pattern, backward ? SIZE_MAX : 1)) {
+    return found->empty() ? Found() : found->back();
+  }
+  return scan(line, filled_length(line), backward, [&](const Value& value, int /*position*/) {
+    context.poll();
+    return value.is_text() && pattern.matches(value.text());
+  });
+}
+
+// For MATCH(1, (A:A = x) * (B:B = y), 0) and LOOKUP(2, 1 / (A:A = x), ...). Nothing if the line must be read in full.
+std::optional<Found> search_sparse(Context& context, const Value& line, const Value& key, Match match,
+                                      Direction direction) {
+  const bool halves = direction == Direction::ascending && match == Match::or_smaller;
+  if (!halves && (match != Match::exact || direction > Direction::backward)) return std::nullopt;
+  SparseRows sparse(context, {&line, 1}, halves ? Skipped::other_types : Skipped::other_values, key);
+  if (!sparse) return std::nullopt;
+  if (sparse.size() == 0) return Found();
+  const auto is_found = [&](const Value& value) { return halves ? value.type() == key.type() : same_key(value, key); };
+  // Halving ends at the last value of the key's type, as long as none is above the key.
+  const auto misleads = [&](const Value& value) { return halves && is_found(value) && compare(value, key) > 0; };
+  if (const std::optional<Value> each = sparse.constant(0)) {
+    if (!is_found(*each) || misleads(*each)) return Found();
+    return direction == Direction::forward ? sparse.first_row() : sparse.last_row();
+  }
+  if (!sparse.is_worth_reading()) return std::nullopt;
+  Found found;
+  for (const int row : sparse.rows()) {
+    const Value value = sparse.element(0, row);
+    if (misleads(value)) return std::nullopt;
+    if (is_found(value)) found = row;
+    if (found && direction == Direction::forward) break;
+  }
+  return found;
 }
 
 }  // namespace
 
-Position search(Context& context, const Table& line, const Value& key, Match match, Direction direction) {
+Found search(Context& context, const Table& line, const Value& key, Match match, Direction direction) {
   const bool backward = direction == Direction::backward;
   if (key.is_blank()) {
     const int filled = filled_length(line);
     const bool ends_blank = filled < line.count();
     if (backward && ends_blank) return int(line.count()) - 1;
-    const Position found = search_unsorted(context, line, key, Match::exact, backward);
+    const Found found = search_unsorted(context, line, key, Match::exact, backward);
     return found || !ends_blank ? found : filled;
   }
   if (match == Match::wildcard) {
-    if (key.is_text() && has_wildcards(key.text())) {
-      const Wildcard pattern(key.text());
-      return scan(line, filled_length(line), backward, [&](const Value& value, int) {
-        context.poll();
-        return value.is_text() && pattern.matches(value.text());
-      });
-    }
+    if (key.is_text() && has_wildcards(key.text()))
+      return search_for_pattern(context, line, Wildcard(key.text()), backward);
     match = Match::exact;
+  }
+  if (is_deferred(line.source()) && line.count() == line.source().array().rows()) {
+    if (const auto found = search_sparse(context, line.source(), key, match, direction)) return *found;
   }
   if (direction == Direction::ascending) return halve(context, line, key, match, 1);
   if (direction == Direction::descending) return halve(context, line, key, match, -1);

@@ -6,6 +6,7 @@
 #include "engine/value/locale/typed_input.h"
 #include "functions/arguments.h"
 #include "functions/matrices/linear_algebra.h"
+#include "functions/matrices/sparse_products.h"
 #include "functions/statistics/samples.h"
 
 namespace sheaf {
@@ -62,7 +63,8 @@ Value multiply_into(std::span<double> products, const Array& factors, const Conv
   return {};
 }
 
-Value sum_of_products(const Rest<Table>& tables, const Conventions& conventions) {
+Value sum_of_products(Context& context, const Rest<Table>& tables) {
+  const Conventions& conventions = context.conventions();
   const Size size = tables[0].size();
   Size filled;
   for (const Table& table : tables) {
@@ -75,6 +77,7 @@ Value sum_of_products(const Rest<Table>& tables, const Conventions& conventions)
   }
   if (filled.count() > kMaxArraySize) return check_array_size(filled.rows, filled.columns);
   if (filled.count() == 0) return 0;
+  if (std::optional<Value> sum = sparse_sum_of_products(context, tables, factor_of)) return *sum;
   std::vector<double> products(filled.count(), 1);
   for (const Table& table : tables) {
     const Value factors = table.part(0, 0, filled).to_array();
@@ -110,7 +113,7 @@ constexpr Builtin kFunctions[] = {
     {"SUMPRODUCT(arrays...)",
      "The sum of the products of corresponding elements.",
      {"SUMPRODUCT({2, 3}, {10, 100})", "320"},
-     [](Context& context, Rest<Table> tables) { return sum_of_products(tables, context.conventions()); },
+     [](Context& context, Rest<Table> tables) { return sum_of_products(context, tables); },
      {.traits = Trait::array_arguments, .primitive = Primitive::sum_of_products}},
 };
 

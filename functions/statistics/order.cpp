@@ -5,6 +5,7 @@
 
 #include "engine/builtin/builtin.h"
 #include "engine/builtin/index_demand.h"
+#include "engine/run/select/sparse.h"
 #include "engine/value/decimal.h"
 #include "engine/value/locale/number_text.h"
 #include "functions/statistics/distributions.h"
@@ -85,7 +86,7 @@ class Ordered {
 class Data {
  public:
   static constexpr Parameter kParameter{Passing::table};
-  static Data from(const Value& value, Context& context) { return {{value, context.cells()}, context}; }
+  static Data from(const Value& value, Context& context) { return {value, context}; }
 
   // answer(Ordered&), or the table's first error.
   template <class Answer>
@@ -108,8 +109,12 @@ class Data {
     std::optional<Ordered> numbers;
   };
 
-  Data(Table table, Context& context) : table_(std::move(table)), context_(context) {}
+  Data(const Value& value, Context& context)
+      : compacted_(is_deferred(value) ? compacted(context, value, Skipped::non_numbers) : Value()),
+        table_(compacted_.is_blank() ? value : compacted_, context.cells()),
+        context_(context) {}
 
+  Value compacted_;
   Table table_;
   Context& context_;
 };

@@ -53,7 +53,9 @@ size_t match_in_order(std::string_view text, size_t at, Iterator stretch, Iterat
 
 }  // namespace
 
-bool has_wildcards(std::string_view pattern) { return pattern.find_first_of(kSpecial) != kNowhere; }
+bool has_wildcards(std::string_view pattern) {
+  return std::any_of(pattern.begin(), pattern.end(), [](char c) { return c == '*' || c == '?' || c == '~'; });
+}
 
 Wildcard::Wildcard(std::string_view pattern) : stretches_(1) {
   const std::string folded = fold_case(pattern);
@@ -77,15 +79,35 @@ bool Wildcard::matches(std::string_view text) const {
                         (!last.empty() && surely_differ(last.back(), text.back())))) {
     return false;
   }
-  const std::string folded = fold_case(text);
+  return matches_folded(fold_case(text));
+}
+
+bool Wildcard::matches_folded(std::string_view folded) const {
   size_t at = match_at(folded, 0, stretches_.front());
   if (stretches_.size() == 1) return at == folded.size();
 
   at = match_in_order(folded, at, stretches_.begin() + 1, stretches_.end() - 1);
   if (at == kNowhere) return false;
-  const size_t left = count_characters(std::string_view(folded).substr(at));
+  if (stretches_.back().empty()) return true;
+  const size_t left = count_characters(folded.substr(at));
   const size_t wanted = count_characters(stretches_.back());
   return left >= wanted && match_at(folded, skip_characters(folded, at, left - wanted), stretches_.back()) != kNowhere;
+}
+
+std::string_view Wildcard::literal_prefix() const {
+  return std::string_view(stretches_[0]).substr(0, stretches_[0].find(kAnyCharacter));
+}
+
+std::string_view Wildcard::longest_literal() const {
+  std::string_view longest;
+  for (std::string_view rest : stretches_) {
+    while (!rest.empty()) {
+      const std::string_view literal = rest.substr(0, rest.find(kAnyCharacter));
+      if (literal.size() > longest.size()) longest = literal;
+      rest.remove_prefix(std::min(rest.size(), literal.size() + 1));
+    }
+  }
+  return longest;
 }
 
 std::optional<size_t> Wildcard::find(std::string_view text) const {

@@ -18,6 +18,10 @@ class Wildcard {
 
   // Whether the whole text matches.
   bool matches(std::string_view text) const;
+  bool matches_folded(std::string_view folded) const;  // for a text whose case is folded already
+  // Every match holds it, once its case is folded. It may be empty.
+  std::string_view longest_literal() const;
+  std::string_view literal_prefix() const;  // the same for what every match starts with
   // The byte at which the first match within the text starts.
   std::optional<size_t> find(std::string_view text) const;
 

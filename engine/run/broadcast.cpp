@@ -1,0 +1,169 @@
+#include "engine/run/broadcast.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "engine/builtin/primitive.h"
+
+namespace sheaf {
+namespace {
+
+// The elements of one argument within a block.
+struct Lane {
+  [[gnu::always_inline]] Value operator[](int i) const {
+    if (numbers) return std::isnan(numbers[i]) ? Value() : Value(numbers[i], format);
+    return values ? values[i & mask].borrow() : Value();
+  }
+
+  const double* numbers = nullptr;
+  const Value* values = nullptr;
+  int mask = 0;  // 0 makes one value stand for all
+  Format format;
+};
+
+// The latest results, by the operands that gave them. Columns of dates and of names repeat themselves.
+class RecentResults {
+ public:
+  struct Slot {
+    Value first = Range{};  // which no element is
+    Value second;
+    Value result;
+  };
+
+  explicit RecentResults(int64_t elements)
+      : slots_(elements < kFewestElements ? 0 : std::bit_floor(size_t(std::min(elements / 4, kMostSlots)))) {}
+
+  bool is_in_use() const { return !slots_.empty(); }
+
+  // The operands must outlive this.
+  template <class Call>
+  const Value& find(const Value& first, const Value& second, const Call& call) {
+    const uint64_t hash = (bits_of(first) ^ std::rotl(bits_of(second), 23)) * 0x9e37'79b9'7f4a'7c15;
+    Slot& slot = slots_[hash >> (64 - std::countr_zero(slots_.size()))];
+    if (slot.first.is_same_as(first) && slot.second.is_same_as(second)) {
+      ++hits_;
+    } else {
+      slot = {first.borrow(), second.borrow(), call()};
+    }
+    return slot.result;
+  }
+
+  void review(int64_t elements_done) {
+    if (size_t(elements_done) >= slots_.size() / 2 && hits_ * kMostElementsPerHit < elements_done) slots_.clear();
+  }
+
+ private:
+  static constexpr int64_t kFewestElements = 64;
+  static constexpr int64_t kMostSlots = 1 << 14;
+  static constexpr int64_t kMostElementsPerHit = 16;
+
+  static uint64_t bits_of(const Value& value) {
+    if (value.is_text()) return reinterpret_cast<uintptr_t>(&value.shared_text());
+    const uint64_t bits = value.is_number() ? std::bit_cast<uint64_t>(value.number()) : value.tag();
+    return bits ^ bits >> 32;
+  }
+
+  std::vector<Slot> slots_;
+  int64_t hits_ = 0;
+};
+
+class Broadcast {
+ public:
+  Broadcast(const Builtin& builtin, std::span<Value> arguments, std::span<const VaryingArgument> varying,
+            const std::function<Value()>& call)
+      : builtin_(builtin), arguments_(arguments), varying_(varying), call_(call), result_(varying[0].table.size()) {
+    for (const Value& argument : arguments) lanes_.push_back({.values = &argument});
+  }
+
+  Value run(const Context& context) {
+    constexpr int kLongestBlock = 4096;
+    const int64_t elements = varying_[0].table.count();
+    const std::optional<Operator> op = operator_of(builtin_);
+    const bool is_numeric = op && is_numeric_operator(*op);
+    const bool chooses = builtin_.primitive == Primitive::branch || builtin_.primitive == Primitive::first_true;
+    const bool may_repeat =
+        !is_numeric && !chooses && varying_.size() <= 2 && !builtin_.state && !builtin_.has(Trait::volatile_result);
+    RecentResults recent(may_repeat ? elements : 0);
+    for (int64_t done = 0; done < elements;) {
+      context.poll();
+      int count = kLongestBlock;
+      for (const VaryingArgument& argument : varying_) {
+        const CellBlock block = argument.table.block(done);
+        lanes_[argument.index] = {block.numbers, block.values, -1, block.format};
+        count = std::min(count, block.count);
+      }
+      if (is_numeric) {
+        with_numeric_operator(*op, [&]<Operator kOp>() { operate<kOp>(count); });
+      } else if (chooses) {
+        choose(count);
+      } else {
+        call_each(count, recent);
+      }
+      recent.review(done += count);
+    }
+    return result_.finish();
+  }
+
+ private:
+  [[gnu::noinline]] Value call_at(int i) {
+    for (const VaryingArgument& argument : varying_) arguments_[argument.index] = lanes_[argument.index][i];
+    return call_();
+  }
+
+  template <Operator kOp>
+  [[gnu::noinline]] void operate(int count) {
+    const Lane left = lanes_.front();
+    const Lane right = lanes_.back();
+    for (int i = 0; i < count; ++i) {
+      const Value element = quick_result<kOp>(left[i], right[i]);
+      element.is_blank() ? result_.push(call_at(i)) : result_.push(element);
+    }
+  }
+
+  // The lane of the value that IF or IFS chooses, or null if that takes its built-in.
+  const Lane* chosen(int i) const {
+    const Lane* lane = lanes_.data();
+    for (const Lane* last = &lanes_.back(); lane < last; lane += 2) {
+      const Value condition = (*lane)[i];
+      if (condition.type() > Type::boolean) return nullptr;
+      if (!condition.is_blank() && condition.boolean()) return lane + 1;
+    }
+    if (builtin_.primitive != Primitive::branch) return nullptr;
+    return lanes_.size() > 2 ? lane : &no_;
+  }
+
+  void choose(int count) {
+    for (int i = 0; i < count; ++i) {
+      const Lane* lane = chosen(i);
+      const Value element = lane ? (*lane)[i] : Value();
+      lane&& element.type() <= Type::text ? result_.push(element) : result_.push(call_at(i));
+    }
+  }
+
+  void call_each(int count, RecentResults& recent) {
+    const Lane first = lanes_[varying_.front().index];
+    const Lane second = lanes_[varying_.back().index];
+    for (int i = 0; i < count; ++i) {
+      recent.is_in_use() ? result_.push(recent.find(first[i], second[i], [&] { return call_at(i); }))
+                         : result_.push(call_at(i));
+    }
+  }
+
+  const Builtin& builtin_;
+  std::span<Value> arguments_;
+  std::span<const VaryingArgument> varying_;
+  const std::function<Value()>& call_;
+  std::vector<Lane> lanes_;  // by argument
+  const Value false_ = false;
+  const Lane no_{.values = &false_};
+  ArrayBuilder result_;
+};
+
+}  // namespace
+
+Value broadcast_in_blocks(Context& context, const Builtin& builtin, std::span<Value> arguments,
+                          std::span<const VaryingArgument> varying, const std::function<Value()>& call) {
+  return Broadcast(builtin, arguments, varying, call).run(context);
+}
+
+}  // namespace sheaf

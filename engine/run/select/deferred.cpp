@@ -1,0 +1,121 @@
+#include "engine/run/select/deferred.h"
+
+#include <algorithm>
+
+#include "engine/builtin/index_demand.h"
+#include "engine/builtin/primitive.h"
+#include "engine/run/broadcast.h"
+#include "engine/run/call.h"
+#include "engine/run/evaluator.h"
+#include "engine/value/sparkline.h"
+
+namespace sheaf {
+namespace {
+
+constexpr int kFewestRowsToDefer = 48;
+constexpr int kMostCalls = 48;  // so that a loop which adds to an array does not build one long recipe
+constexpr int kUsesOfTemporaryArray = 3;
+
+// 0 unless it is one long column.
+int column_length(const Value& value) {
+  const Size size = value.is_range() ? value.range().size() : value.is_array() ? value.array().size() : Size{};
+  return size.columns == 1 && size.rows >= kFewestRowsToDefer ? size.rows : 0;
+}
+
+bool is_asked_again(const Value& column, Context& context) {
+  if (column.is_array()) return column.array().count_use_as_key() >= kUsesOfTemporaryArray;
+  return context.cached<IndexDemand<>>(Table(column, context.cells()), kOutlastsEdits)->is_due();
+}
+
+// These have no effects, give one value, and pass on an error among the operands that they read.
+bool may_be_deferred(const Builtin& builtin) {
+  return builtin.kernel || builtin.primitive == Primitive::negation || builtin.primitive == Primitive::to_number;
+}
+
+}  // namespace
+
+DeferredCall::DeferredCall(const Builtin& builtin, std::span<Value> operands, int call_count, const Context& context)
+    : builtin(builtin),
+      op(operator_of(builtin)),
+      call_count(call_count),
+      operand_count_(operands.size()),
+      cells_(context.cells()),
+      conventions_(context.conventions()) {
+  for (size_t i = 0; i < operands.size(); ++i) (operands_[i] = std::move(operands[i])).own();
+}
+
+// The evaluator that made the array may be busy on another thread. One pass over a column needs no way to stop it.
+Value DeferredCall::expand() const {
+  static constexpr std::atomic<bool> kNeverStops{false};
+  Evaluator evaluator(cells_, conventions_);
+  evaluator.start({.stop = &kNeverStops});
+  evaluator.set_array_mode(true);
+  Frame frame{evaluator, nullptr, nullptr};
+  std::array<Value, kMostOperands> operands;
+  for (size_t i = 0; i < operand_count_; ++i) operands[i] = operands_[i].borrow();
+  return call_now(builtin, {operands.data(), operand_count_}, frame);
+}
+
+bool will_defer(Operator /*op*/, const Value& a, const Value& b, Context& context) {
+  if (is_deferred(a) || is_deferred(b)) return true;
+  const Value& column = has_many(a) ? a : b;
+  return has_many(a) != has_many(b) && column_length(column) > 0 && is_asked_again(column, context);
+}
+
+Value defer(const Builtin& builtin, std::span<Value> arguments, Frame& frame, const Node* const* nodes) {
+  Evaluator& evaluator = frame.evaluator;
+  const std::optional<Operator> op = operator_of(builtin);
+  if (builtin.primitive == Primitive::branch) {
+    if (column_length(arguments[0]) == 0) return {};
+    for (size_t i = 1; i < arguments.size(); ++i) {
+      if (is_unevaluated(arguments[i])) arguments[i] = nodes[i]->eval(frame);
+    }
+  } else if (!op && !may_be_deferred(builtin)) {
+    return {};
+  }
+  const bool starts = op && arguments.size() == 2 && will_defer(*op, arguments[0], arguments[1], evaluator);
+  if (!starts && std::none_of(arguments.begin(), arguments.end(), is_deferred)) return {};
+
+  int rows = 0;
+  int call_count = 1;
+  for (Value& argument : arguments) {
+    if (!has_many(argument)) {
+      if (argument.is_range() || argument.is_array()) argument = evaluator.to_scalar(argument);
+      if (argument.is_error() || argument.is_lambda() || is_sparkline(argument)) return {};
+      continue;
+    }
+    const int length = column_length(argument);
+    if (length == 0 || (rows != 0 && length != rows)) return {};
+    if (argument.is_range() && !evaluator.cells().is_finished(argument.range())) return {};
+    if (const DeferredCall* call = deferred_call(argument)) call_count += call->call_count;
+    rows = length;
+  }
+  if (call_count > kMostCalls) return {};
+  return deferred_array({rows, 1}, std::make_unique<DeferredCall>(builtin, arguments, call_count, evaluator));
+}
+
+Value call_on_elements(const DeferredCall& call, std::span<Value> elements, Context& context) {
+  if (call.op) {
+    if (Value result = quick_result(*call.op, elements.front(), elements.back()); !result.is_blank()) return result;
+  }
+  Frame frame{Evaluator::of(context), nullptr, nullptr};
+  return call_now(call.builtin, elements, frame);
+}
+
+Value element_of(const Value& operand, int row, Context& context) {
+  if (operand.is_range()) return context.cells().peek(operand.range().at(row, 0));
+  if (!operand.is_array()) return operand.borrow();
+  const DeferredCall* call = deferred_call(operand);
+  if (!call) return operand.array().borrow(row);
+  const std::span<const Value> operands = call->operands();
+  Value first = element_of(operands[0], row, context);
+  if (call->builtin.primitive == Primitive::branch && (first.is_boolean() || first.is_number())) {
+    const size_t chosen = first.boolean() ? 1 : 2;
+    return chosen < operands.size() ? element_of(operands[chosen], row, context) : Value(false);
+  }
+  Value elements[] = {std::move(first), operands.size() > 1 ? element_of(operands[1], row, context) : Value(),
+                      operands.size() > 2 ? element_of(operands[2], row, context) : Value()};
+  return call_on_elements(*call, {elements, operands.size()}, context);
+}
+
+}  // namespace sheaf

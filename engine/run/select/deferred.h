@@ -1,0 +1,60 @@
+// Elementwise work on a column that is asked about again and again is put off, since few of its rows may matter.
+//
+// In SUMPRODUCT((C:C = C2) * F:F) filled down, `C:C = C2` gives a deferred array, and so does the product. SUMPRODUCT
+// then finds from their recipes which rows it must read (sparse.h). A function that does not ask gets all the elements.
+#pragma once
+
+#include <array>
+#include <span>
+#include <typeinfo>
+
+#include "engine/builtin/builtin.h"
+#include "engine/run/code.h"
+#include "engine/syntax/formula.h"
+
+namespace sheaf {
+
+// An operator, IF, or a function of numbers, on single values and columns of one length.
+class DeferredCall final : public Recipe {
+ public:
+  static constexpr size_t kMostOperands = 3;
+
+  // Moves from the operands.
+  DeferredCall(const Builtin& builtin, std::span<Value> operands, int call_count, const Context& context);
+
+  std::span<const Value> operands() const { return {operands_.data(), operand_count_}; }
+  Value expand() const override;
+
+  const Builtin& builtin;
+  const std::optional<Operator> op;
+  const int call_count;  // with those among its operands
+
+ private:
+  std::array<Value, kMostOperands> operands_;
+  size_t operand_count_;
+  CellSource& cells_;
+  const Conventions& conventions_;
+};
+
+// Null unless the value is an array whose recipe is such a call, and has not been followed yet.
+inline const DeferredCall* deferred_call(const Value& value) {
+  if (!value.is_array() || !value.array().is_deferred()) return nullptr;
+  const Recipe& recipe = value.array().recipe();
+  return typeid(recipe) == typeid(DeferredCall) ? static_cast<const DeferredCall*>(&recipe) : nullptr;
+}
+
+inline bool is_deferred(const Value& value) { return deferred_call(value) != nullptr; }
+
+// Whether the operator, in array mode, gives a deferred array. Asking counts as one more question about the column.
+bool will_defer(Operator op, const Value& a, const Value& b, Context& context);
+
+// The deferred result of a call in array mode, or blank if it must be made now. It may evaluate lazy arguments.
+Value defer(const Builtin& builtin, std::span<Value> arguments, Frame& frame, const Node* const* nodes);
+
+// What a call gives for single values, which it may change.
+Value call_on_elements(const DeferredCall& call, std::span<Value> elements, Context& context);
+
+// One row of a column or deferred array, or a single value as it is. The result may be borrowed from it.
+Value element_of(const Value& operand, int row, Context& context);
+
+}  // namespace sheaf

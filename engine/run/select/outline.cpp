@@ -1,0 +1,211 @@
+#include "engine/run/select/outline.h"
+
+#include <algorithm>
+
+#include "engine/builtin/operators.h"
+#include "engine/builtin/primitive.h"
+#include "engine/run/call.h"
+#include "engine/value/coerce.h"
+
+namespace sheaf {
+namespace {
+
+using Kind = Outline::Kind;
+
+constexpr double kLargestBound = 1e300;  // rounding cannot take a result within it out of range
+
+Operator mirrored(Operator op) {
+  if (op == Operator::less || op == Operator::less_equal) return Operator(int(op) + 2);
+  return op == Operator::greater || op == Operator::greater_equal ? Operator(int(op) - 2) : Operator::equal;
+}
+
+Outline either(const Outline& a, const Outline& b) {
+  if (a.kind == Kind::none) return b;
+  if (b.kind == Kind::none || (a.kind == Kind::constant && b.kind == a.kind && identical(a.constant, b.constant)))
+    return a;
+  const Kind kind = a.is_number() && b.is_number()     ? Kind::number
+                    : a.is_numeric() && b.is_numeric() ? Kind::numeric
+                                                       : std::max({a.kind, b.kind, Kind::value});
+  return {kind, std::max(a.bound, b.bound)};
+}
+
+// On the magnitude of a result, or infinity.
+double bound_of(Operator op, const Outline& a, const Outline& b) {
+  switch (op) {
+    case Operator::add:
+    case Operator::subtract:
+      return a.bound + b.bound;
+    case Operator::multiply:
+      return a.bound == 0 || b.bound == 0 ? 0 : std::max(a.bound * b.bound, 1 / kLargestBound);
+    case Operator::divide:
+      if (b.kind != Kind::constant || b.bound == 0) return INFINITY;
+      return a.bound == 0 ? 0 : std::max(a.bound / b.bound, 1 / kLargestBound);
+    case Operator::negate:
+    case Operator::percent:
+      return a.bound;
+    default:
+      return INFINITY;
+  }
+}
+
+}  // namespace
+
+Outline Outline::of(Value constant) {
+  const double bound = constant.is_number() || constant.is_boolean() ? std::abs(constant.number()) : 0;
+  return {Kind::constant, bound, std::move(constant)};
+}
+
+bool Outline::is_numeric() const {
+  return kind == Kind::constant ? !constant.is_text() || constant.text().empty() : kind <= Kind::numeric;
+}
+
+struct Outliner::Profile {
+  void read(const Table& column) {
+    Profile found;
+    const Table filled = column.part(0, 0, column.filled_size());
+    for (int row = 0; row < filled.count();) {
+      const CellBlock block = filled.block(row);
+      for (int i = 0; block.numbers && i < block.count; ++i) found.add(block.numbers[i]);
+      for (int i = 0; block.values && i < block.count; ++i) {
+        const Value& cell = block.values[i];
+        if (cell.is_number()) found.add(cell.number());
+        if (cell.is_error()) found.errors.push_back(row + i);
+        if (cell.is_text() && found.texts.size() <= kMostTexts && !cell.text().empty()) found.texts.push_back(row + i);
+      }
+      row += block.count;
+    }
+    *this = std::move(found);
+    is_read = true;
+  }
+  void add(double number) { bound = std::abs(number) > bound ? std::abs(number) : bound; }
+
+  static constexpr size_t kMostTexts = 1024;
+
+  bool is_read = false;
+  double bound = 1;  // TRUE counts as 1
+  std::vector<int> errors;
+  std::vector<int> texts;  // but for empty ones; a column with more than kMostTexts is not one of numbers
+};
+
+void Outliner::find_comparisons(const Value& operand) {
+  const DeferredCall* call = deferred_call(operand);
+  if (!call) return;
+  const std::span<const Value> operands = call->operands();
+  if (!call->op || !is_comparison(*call->op) || has_many(operands[0]) == has_many(operands[1]) ||
+      is_deferred(operands[0]) || is_deferred(operands[1])) {
+    for (const Value& inner : operands) find_comparisons(inner);
+    return;
+  }
+  const auto is_same = [&](const Comparison& other) { return other.call == call; };
+  if (comparisons_.size() == kMostComparisons || std::any_of(comparisons_.begin(), comparisons_.end(), is_same)) return;
+  const bool cells_first = has_many(operands[0]);
+  comparisons_.push_back({call, Table(operands[cells_first ? 0 : 1], context_.cells()), &operands[cells_first ? 1 : 0],
+                          cells_first ? mirrored(mirrored(*call->op)) : mirrored(*call->op)});
+}
+
+Outline Outliner::outline(const Value& operand, unsigned failing, Need need) {
+  if (!operand.is_range() && !operand.is_array()) return Outline::of(operand.borrow());
+  const DeferredCall* call = deferred_call(operand);
+  if (!call) return outline_column(operand, need);
+  for (size_t i = 0; i < comparisons_.size(); ++i) {
+    if (comparisons_[i].call != call) continue;
+    outline_column(call->operands()[comparisons_[i].operand == call->operands().data() ? 1 : 0], Need::no_error);
+    if ((failing >> i & 1) == 0) return {Kind::numeric, 1};
+    return Outline::of(call->op == Operator::not_equal);
+  }
+  return call->builtin.primitive == Primitive::branch ? outline_branch(*call, failing, need)
+                                                      : outline_call(*call, failing);
+}
+
+Outline Outliner::outline_column(const Value& cells, Need need) {
+  if (need == Need::nothing || skips_errors_) return {};
+  auto column =
+      std::find_if(columns_.begin(), columns_.end(), [&](const Column& one) { return one.cells->is_same_as(cells); });
+  if (column == columns_.end()) {
+    const Table table(cells, context_.cells());
+    column = columns_.insert(column, {&cells, context_.cached<Profile>(table), false});
+    if (!column->profile->is_read) column->profile->read(table);
+  }
+  const bool is_numeric = need == Need::numeric && column->profile->texts.size() <= Profile::kMostTexts;
+  column->needs_numbers |= is_numeric;
+  return {is_numeric ? Kind::numeric : Kind::value, column->profile->bound};
+}
+
+Outline Outliner::outline_branch(const DeferredCall& call, unsigned failing, Need need) {
+  const std::span<const Value> operands = call.operands();
+  const auto branch = [&](size_t index) {
+    return index < operands.size() ? outline(operands[index], failing, need) : Outline::of(false);
+  };
+  Outline condition = outline(operands[0], failing, Need::numeric);
+  if (condition.kind == Kind::none) return condition;
+  if (!condition.is_numeric()) return skips_errors_ ? either(branch(1), branch(2)) : Outline();
+  if (condition.is_zero()) return branch(2);
+  return condition.kind == Kind::constant ? branch(1) : either(branch(1), branch(2));
+}
+
+Outline Outliner::outline_call(const DeferredCall& call, unsigned failing) {
+  const bool compares = call.op && is_comparison(*call.op);
+  const size_t count = call.operands().size();
+  Outline operands[DeferredCall::kMostOperands];
+  bool all_constant = true;
+  for (size_t i = 0; i < count; ++i) {
+    Outline& operand = operands[i] = outline(call.operands()[i], failing, compares ? Need::no_error : Need::numeric);
+    if (operand.kind == Kind::none || (operand.kind == Kind::unknown && !skips_errors_)) return operand;
+    // Neither the sign of a zero nor its format matters to a comparison.
+    if (compares && operand.is_number() && operand.is_zero()) operand = Outline::of(0);
+    all_constant &= operand.kind == Kind::constant;
+  }
+  const Outline& a = operands[0];
+  const Outline& b = operands[count - 1];
+  if (call.op == Operator::divide && b.is_zero()) return {skips_errors_ ? Kind::none : Kind::unknown};
+  if (all_constant) {
+    Value constants[DeferredCall::kMostOperands];
+    for (size_t i = 0; i < count; ++i) constants[i] = operands[i].constant.borrow();
+    Value result = call_on_elements(call, {constants, count}, context_);
+    result.own();
+    return result.is_error() ? Outline{skips_errors_ ? Kind::none : Kind::unknown} : Outline::of(std::move(result));
+  }
+  if (compares) return {Kind::numeric, 1};
+  if (!call.op || !is_numeric_operator(*call.op)) return {};
+  for (Outline& operand : std::span(operands, count)) {
+    if (operand.is_numeric()) continue;
+    if (!skips_errors_) return {};
+    operand = {};  // a text may spell any number
+  }
+  const double bound = skips_errors_ && call.op == Operator::divide && a.is_zero() ? 0 : bound_of(*call.op, a, b);
+  return bound <= kLargestBound || skips_errors_ ? Outline{Kind::number, bound} : Outline();
+}
+
+std::optional<Value> Outliner::constant(const Value& operand, unsigned holding) const {
+  if (!operand.is_range() && !operand.is_array()) return operand;
+  const DeferredCall* call = deferred_call(operand);
+  if (!call) return std::nullopt;
+  for (size_t i = 0; i < comparisons_.size(); ++i) {
+    if (comparisons_[i].call == call && (holding >> i & 1) != 0) return Value(call->op != Operator::not_equal);
+  }
+  Value constants[DeferredCall::kMostOperands];
+  size_t count = 0;
+  for (const Value& inner : call->operands()) {
+    std::optional<Value> known = constant(inner, holding);
+    if (!known) return std::nullopt;
+    constants[count++] = std::move(*known);
+  }
+  return call_on_elements(*call, {constants, count}, context_);
+}
+
+size_t Outliner::irregular_count() const {
+  size_t count = 0;
+  for (const Column& column : columns_) {
+    count += column.profile->errors.size() + (column.needs_numbers ? column.profile->texts.size() : 0);
+  }
+  return count;
+}
+
+void Outliner::add_irregular_rows(std::vector<int>& rows) const {
+  for (const Column& column : columns_) {
+    rows.insert(rows.end(), column.profile->errors.begin(), column.profile->errors.end());
+    if (column.needs_numbers) rows.insert(rows.end(), column.profile->texts.begin(), column.profile->texts.end());
+  }
+}
+
+}  // namespace sheaf

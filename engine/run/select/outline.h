@@ -1,0 +1,81 @@
+// What can be said of the elements of a deferred array without working them out, supposing that some comparisons in its
+// recipe fail. Where `C:C = C2` fails, `(C:C = C2) * F:F` is some zero, but for the few rows in which column F
+// holds an error or a heading. Those rows are listed as irregular, and the outline speaks of the others.
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+
+#include "engine/run/select/deferred.h"
+
+namespace sheaf {
+
+struct Outline {
+  // Each kind takes in those before it.
+  enum class Kind : uint8_t {
+    none,      // there are only errors, and the reader passes over those
+    constant,  // with its very bits
+    number,
+    numeric,  // also a boolean, a blank or ""
+    value,    // anything but an error
+    unknown,
+  };
+
+  static Outline of(Value constant);
+  bool is_numeric() const;
+  bool is_number() const { return kind == Kind::number || (kind == Kind::constant && constant.is_number()); }
+  bool is_zero() const { return bound == 0 && is_numeric(); }
+
+  Kind kind = Kind::unknown;
+  double bound = INFINITY;  // on the magnitude of the numbers
+  Value constant;
+};
+
+// A comparison of a column with a single value.
+struct Comparison {
+  const DeferredCall* call;
+  Table cells;
+  const Value* operand;
+  Operator op;  // with the cell on its left, and `=` in place of `<>`
+};
+
+class Outliner {
+ public:
+  static constexpr size_t kMostComparisons = 12;
+  // How much the caller must know of a plain column. Finding that out takes a pass over it, once.
+  enum class Need : uint8_t { nothing, no_error, numeric };
+
+  // If the reader `skips_errors`, every outline also allows for errors, and no row is irregular.
+  Outliner(Context& context, bool skips_errors) : context_(context), skips_errors_(skips_errors) {}
+
+  void find_comparisons(const Value& operand);
+  std::span<const Comparison> comparisons() const { return {comparisons_.data(), comparisons_.size()}; }
+
+  // Wherever the comparisons fail whose bits are set.
+  Outline outline(const Value& operand, unsigned failing, Need need);
+
+  // The one value that it has wherever these comparisons hold, if that follows from them alone.
+  std::optional<Value> constant(const Value& operand, unsigned holding) const;
+
+  // Of all outlines so far. They are in no order, and may repeat.
+  size_t irregular_count() const;
+  void add_irregular_rows(std::vector<int>& rows) const;
+
+ private:
+  struct Profile;
+  struct Column {
+    const Value* cells;
+    std::shared_ptr<Profile> profile;
+    bool needs_numbers;
+  };
+
+  Outline outline_column(const Value& cells, Need need);
+  Outline outline_branch(const DeferredCall& call, unsigned failing, Need need);
+  Outline outline_call(const DeferredCall& call, unsigned failing);
+
+  Context& context_;
+  bool skips_errors_;
+  boost::container::small_vector<Comparison, 4> comparisons_;
+  boost::container::small_vector<Column, 4> columns_;
+};
+
+}  // namespace sheaf

@@ -1,0 +1,193 @@
+#include "engine/run/select/row_index.h"
+
+#include <algorithm>
+
+#include "engine/builtin/cell_reader.h"
+#include "engine/run/table_cache.h"
+#include "engine/value/locale/typed_input.h"
+#include "engine/value/sparkline.h"
+
+namespace sheaf {
+namespace {
+
+using Key = boost::container::static_vector<Value, kMostEqualities>;
+
+std::span<const Value> values_of(const Key& key) { return {key.data(), key.size()}; }
+
+bool is_zero(const Value& value) {
+  return value.is_text() ? value.text().empty() && !is_sparkline(value) : (value.is_number() || value.is_boolean()) && value.number() == 0;
+}
+
+}  // namespace
+
+std::optional<Value> spelt_value(std::string_view text, const Conventions& conventions) {
+  if (std::optional<Value> number = text_to_number(text, conventions)) return number;
+  if (equal_ignoring_case(text, "true")) return true;
+  if (equal_ignoring_case(text, "false")) return false;
+  return std::nullopt;
+}
+
+Value inexact_key_of(const Value& cell, KeyRule rule, const Conventions& conventions) {
+  if (rule == KeyRule::zeros_are_blank) return is_zero(cell) ? Value() : cell.borrow();
+  if (rule == KeyRule::reads_text) {
+    std::optional<Value> spelt = cell.is_text() ? spelt_value(cell.text(), conventions) : std::nullopt;
+    return spelt ? std::move(*spelt) : cell.borrow();
+  }
+  if (rule == KeyRule::blank_is_only_empty_text && is_sparkline(cell)) return true;
+  if (!cell.is_blank()) return cell.borrow();
+  return rule == KeyRule::blank_is_zero ? Value(0) : rule == KeyRule::blank_is_false ? Value(false) : Value("");
+}
+
+IndexKey::IndexKey(const Equalities& equalities) {
+  for (const Equality& equality : equalities) {
+    first_rows.push_back(equality.cells->row(0));
+    variant = variant << 4 | uint64_t(equality.rule);
+  }
+  variant = variant << 8 | kOutlastsEdits;
+}
+
+bool Changes::take(std::span<const Table> tables, std::vector<int>& rows) {
+  bool is_known = std::exchange(has_started_, false);
+  for (size_t i = 0; i < tables.size(); ++i) {
+    if (!tables[i].is_range()) continue;
+    const Range range = tables[i].range();
+    const uint64_t before = std::exchange(stamps_[i], tables[i].cells().stamp(range));
+    if (before == stamps_[i]) continue;
+    is_known = is_known && range.columns() == 1 && tables[i].cells().add_changed_rows(range.corner(), before, rows);
+  }
+  has_started_ = true;
+  return is_known;
+}
+
+std::shared_ptr<RowIndex> RowIndex::of(Context& context, const Equalities& equalities, int length) {
+  if (equalities.empty() || length < kFewestCellsToIndex) return nullptr;
+  const IndexKey key(equalities);
+  auto index = context.cached<RowIndex>(key.tables(), key.variant);
+  const size_t waiting = index->changed_.size();
+  // Keys that no row has any more stay behind, so it also starts again after very many edits.
+  if (!index->changes_.take(key.tables(), index->changed_) || !index->is_whole_ ||
+      index->groups_.size() > 2 * index->group_of_.size()) {
+    index->start_again();
+  } else if (index->changed_.size() > waiting) {
+    std::erase_if(index->changed_, [&](int row) { return index->group_of(row) == kNoGroup; });
+    std::sort(index->changed_.begin(), index->changed_.end(), std::greater());
+  }
+  if (!index->demand_.is_due()) return nullptr;
+  index->is_whole_ = false;
+  if (!index->changed_.empty() && index->changed_.back() < length) index->mend(context, equalities, length);
+  if (size_t(length) > index->group_of_.size()) index->extend(context, equalities, length);
+  index->is_whole_ = true;
+  context.counters().add(Counter::index_lookups);
+  return index;
+}
+
+int RowIndex::find(const Equalities& equalities) const {
+  if (equalities.size() == 1) return keys_.find(*equalities[0].operand);
+  Key key;
+  for (const Equality& equality : equalities) key.push_back(equality.operand->borrow());
+  return keys_.find(values_of(key));
+}
+
+std::span<const int> RowIndex::rows(int number, int length) const {
+  if (number == kNoGroup) return {};
+  const Group& group = groups_[number];
+  const std::span<const int> all(group.size == 1 ? &group.first : pool_.data() + group.start, group.size);
+  if (size_t(length) >= group_of_.size() || all.empty() || all.back() < length) return all;
+  return {all.begin(), std::lower_bound(all.begin(), all.end(), length)};
+}
+
+void RowIndex::start_again() {
+  RowIndex fresh;
+  fresh.changes_ = changes_;
+  fresh.first_version_ = fresh.last_version_ = last_version_ + 1;
+  *this = std::move(fresh);
+}
+
+void RowIndex::extend(Context& context, const Equalities& equalities, int length) {
+  constexpr int kLookAhead = 12;
+  constexpr int kRowsBetweenPolls = 1 << 14;
+  const auto covered = int(group_of_.size());
+  const bool lays_out_anew = length - covered > covered;
+  if (covered == 0) {
+    keys_ = KeySet(equalities.size());
+    group_of_.reserve(length);
+    context.counters().add(Counter::indexes_built);
+  }
+  boost::container::static_vector<CellReader, kMostEqualities> columns;
+  for (const Equality& equality : equalities) columns.emplace_back(*equality.cells);
+  CellReader ahead(*equalities[0].cells);
+  const bool looks_ahead = equalities.size() == 1 && equalities[0].rule == KeyRule::exact;
+  Key key(equalities.size());
+  for (int row = covered; row < length; ++row) {
+    if (row % kRowsBetweenPolls == 0) context.poll();
+    if (looks_ahead && keys_.is_large() && row + kLookAhead < length) keys_.prefetch(ahead[row + kLookAhead]);
+    for (size_t i = 0; i < key.size(); ++i) key[i] = key_of(columns[i][row], equalities[i].rule, context.conventions());
+    group_of_.push_back(keys_.add(values_of(key)));
+    if (!lays_out_anew) insert(row, group_of_.back());
+  }
+  if (lays_out_anew) lay_out();
+}
+
+void RowIndex::lay_out() {
+  groups_.assign(keys_.size(), {});
+  for (const int number : group_of_) ++groups_[number].room;
+  uint32_t start = 0;
+  for (Group& group : groups_) group.start = std::exchange(start, start + group.room);
+  pool_.resize(start);
+  for (int row = 0; const int number : group_of_) {
+    Group& group = groups_[number];
+    if (group.size == 0) group.first = row;
+    pool_[group.start + group.size++] = row++;
+  }
+}
+
+void RowIndex::mend(Context& context, const Equalities& equalities, int length) {
+  context.counters().add(Counter::indexes_mended);
+  for (; !changed_.empty() && changed_.back() < length; changed_.pop_back()) {
+    const int row = changed_.back();
+    Key key;
+    for (const Equality& one : equalities)
+      key.push_back(key_of(cell_at(*one.cells, row), one.rule, context.conventions()));
+    const int number = keys_.add(values_of(key));
+    const int old = std::exchange(group_of_[row], number);
+    if (number == old) continue;
+    erase(row, old);
+    insert(row, number);
+    note_change(old);
+    note_change(number);
+  }
+}
+
+void RowIndex::insert(int row, int number) {
+  if (size_t(number) == groups_.size()) groups_.emplace_back();
+  Group& group = groups_[number];
+  if (group.size == group.room) {
+    const auto start = uint32_t(pool_.size());
+    group.room = 2 * group.size + 1;
+    pool_.resize(start + group.room);
+    std::copy_n(pool_.begin() + std::exchange(group.start, start), group.size, pool_.begin() + start);
+  }
+  int* const first = &pool_[group.start];
+  int* const end = first + group.size++;
+  int* const place = first == end || end[-1] < row ? end : std::lower_bound(first, end, row);
+  std::copy_backward(place, end, end + 1);
+  *place = row;
+  group.first = *first;
+}
+
+void RowIndex::erase(int row, int number) {
+  Group& group = groups_[number];
+  int* const first = &pool_[group.start];
+  int* const end = first + group.size--;
+  int* const place = std::lower_bound(first, end, row);
+  SHEAF_ASSERT(place != end && *place == row);
+  std::copy(place + 1, end, place);
+  group.first = *first;
+}
+
+void RowIndex::note_change(int number) {
+  if (size_t(number) >= versions_.size()) versions_.resize(groups_.size(), first_version_);
+  versions_[number] = ++last_version_;
+}
+
+}  // namespace sheaf

@@ -1,0 +1,206 @@
+#include "engine/run/select/selection.h"
+
+#include <algorithm>
+#include <bit>
+#include <unordered_map>
+
+#include "engine/builtin/cell_reader.h"
+#include "engine/value/decimal.h"
+#include "engine/value/sparkline.h"
+
+namespace sheaf {
+namespace {
+
+// Testing this many rows costs no more than searching among them.
+constexpr size_t kFewestRowsToSort = 24;
+
+// The rows of a group that can match, by their cells in one column.
+class SortedRows {
+ public:
+  uint64_t number() const { return number_; }  // 0 until they are sorted
+  bool is_in_row_order() const { return is_in_row_order_; }
+  std::span<const int> rows() const { return rows_; }
+
+  // An empty `group` stands for all rows.
+  void sort(const Context& context, const Inequality& by, std::span<const int> group, int length, uint64_t number) {
+    std::vector<std::pair<double, int>> numbers;
+    std::vector<std::pair<std::string, int>> texts;
+    const Type type = by.operand->type();
+    CellReader cells(*by.cells);
+    for (size_t i = 0, count = group.empty() ? length : group.size(); i < count; ++i) {
+      const int row = group.empty() ? int(i) : group[i];
+      const Value cell = cells[row];
+      if (cell.is_error() || (cell.type() != type && !by.spans_types)) continue;
+      if ((cell.type() != type && !cell.is_blank()) || is_sparkline(cell)) {
+        numbers.emplace_back(cell.is_number() ? -INFINITY : INFINITY, row);
+      } else if (type == Type::number) {
+        numbers.emplace_back(cell.is_blank() ? 0 : cell.number(), row);
+      } else {
+        context.poll();
+        texts.emplace_back(collation_key(cell.is_blank() ? "" : cell.text()), row);
+      }
+    }
+    if (!std::is_sorted(numbers.begin(), numbers.end())) std::sort(numbers.begin(), numbers.end());
+    std::sort(texts.begin(), texts.end());
+    const auto after_texts =
+        std::partition_point(numbers.begin(), numbers.end(), [](auto one) { return one.first < 0; });
+    numbers.insert(after_texts, texts.size(), {0, -1});
+    keys_.resize(numbers.size());
+    rows_.resize(numbers.size());
+    for (size_t i = 0, text = 0; i < numbers.size(); ++i) {
+      keys_[i] = numbers[i].first;
+      rows_[i] = numbers[i].second >= 0 ? numbers[i].second : texts[text++].second;
+    }
+    is_in_row_order_ = std::is_sorted(rows_.begin(), rows_.end());
+    number_ = number;
+  }
+
+  // How many rows come before the operand, with or without those that tie with it.
+  size_t count_below(const Inequality& inequality, bool with_ties) const {
+    const Value& operand = *inequality.operand;
+    if (operand.is_number()) return count_below(operand.number(), with_ties);
+    const auto is_below = [&](const double& key) {
+      if (key != 0) return key < 0;
+      const Value cell = cell_at(*inequality.cells, rows_[&key - keys_.data()]);
+      return collate(cell.is_blank() ? "" : cell.text(), operand.text()) < int(with_ties);
+    };
+    return std::partition_point(keys_.begin(), keys_.end(), is_below) - keys_.begin();
+  }
+
+  IndexDemand<3> demand;
+  uint64_t version = 0;  // of the group
+
+ private:
+  size_t count_below(double operand, bool with_ties) const {
+    if (keys_.empty()) return 0;
+    // Halving without a branch to mispredict is right but for near ties, which only the neighbours can be.
+    const double limit = with_ties ? std::nextafter(operand, INFINITY) : operand;
+    const double* edge = keys_.data();
+    for (size_t size = keys_.size(); size > 1; size -= size / 2) edge += edge[size / 2 - 1] < limit ? size / 2 : 0;
+    const size_t count = edge - keys_.data() + (*edge < limit);
+    const size_t neighbour = with_ties ? count : count - 1;
+    if (neighbour >= keys_.size() || !nearly_tied(operand, keys_[neighbour])) return count;
+    const auto is_below = [&](double key) { return compare_numbers(operand, key) > -int(with_ties); };
+    return std::partition_point(keys_.begin(), keys_.end(), is_below) - keys_.begin();
+  }
+
+  std::vector<double> keys_;  // a text has 0, and a cell of another type than the operand's an infinity
+  std::vector<int> rows_;
+  bool is_in_row_order_ = false;
+  uint64_t number_ = 0;
+};
+
+// The groups of an index, each sorted by one column once it has been asked about a few times. An edit unsorts only the
+// groups that it touches.
+struct SortedGroups {
+  void follow_edits(const std::shared_ptr<RowIndex>& current, const Table& column) {
+    std::vector<int> rows;
+    if (!changes.take({&column, 1}, rows) || index != current) groups.clear();
+    if (index != current) index = current;
+    for (const int row : rows) groups.erase(index ? index->group_of(row) : 0);
+  }
+
+  std::shared_ptr<RowIndex> index;
+  Changes changes;
+  std::unordered_map<int, SortedRows> groups;
+  uint64_t sortings = 0;
+};
+
+bool share_an_order(const Inequality& a, const Inequality& b) {
+  return a.cells->source().is_same_as(b.cells->source()) && a.cells->offset() == b.cells->offset() &&
+         a.operand->type() == b.operand->type() && a.spans_types == b.spans_types;
+}
+
+}  // namespace
+
+bool Conditions::add(const Equality& equality) {
+  if (equalities.size() == kMostEqualities) return false;
+  equalities.push_back(equality);
+  return true;
+}
+
+bool Conditions::add(const Inequality& inequality) {
+  if (inequalities.size() == kMostEqualities || !Inequality::takes(*inequality.operand)) return false;
+  inequalities.push_back(inequality);
+  return true;
+}
+
+Selection::Selection(Context& context, const Conditions& conditions, int length)
+    : length_(length), index_(RowIndex::of(context, conditions.equalities, length)) {
+  if (index_) {
+    place_.group = index_->find(conditions.equalities);
+    rows_ = index_->rows(place_.group, length);
+    if (!rows_.empty()) place_.version = index_->version(place_.group);
+  } else if (!conditions.equalities.empty()) {
+    return;
+  }
+  const std::span<const int> group = rows_;
+  const auto& inequalities = conditions.inequalities;
+  for (size_t i = 0; i < inequalities.size() && (*this ? rows_.size() : size_t(length)) >= kFewestRowsToSort; ++i) {
+    const auto is_alike = [&](const Inequality& earlier) { return share_an_order(earlier, inequalities[i]); };
+    if (std::none_of(inequalities.begin(), inequalities.begin() + ptrdiff_t(i), is_alike))
+      narrow(context, conditions, i, group);
+  }
+  settles_all_ = settled_ + 1 == 1U << inequalities.size();
+}
+
+// Takes the interval that the inequalities on one column leave, if it is the narrowest so far.
+void Selection::narrow(Context& context, const Conditions& conditions, size_t first, std::span<const int> group) {
+  const Inequality& by = conditions.inequalities[first];
+  IndexKey key(conditions.equalities);
+  key.first_rows.push_back(*by.cells);
+  const auto all =
+      context.cached<SortedGroups>(key.tables(), key.variant | uint64_t{by.operand->is_text()} << 1 | by.spans_types);
+  all->follow_edits(index_, key.first_rows.back());
+  SortedRows& sorted = all->groups[place_.group];
+  if (sorted.version != place_.version) (sorted = {}).version = place_.version;
+  if (!sorted.demand.is_due()) return;
+  if (sorted.number() == 0) {
+    sorted.sort(context, by, group, length_, ++all->sortings);
+    context.counters().add(Counter::indexes_built);
+  }
+  context.counters().add(Counter::index_lookups);
+
+  size_t start = 0;
+  size_t end = sorted.rows().size();
+  unsigned settled = 0;
+  for (size_t i = first; i < conditions.inequalities.size(); ++i) {
+    const Inequality& inequality = conditions.inequalities[i];
+    if (i > first && !share_an_order(by, inequality)) continue;
+    const Operator op = inequality.op;
+    const size_t edge = sorted.count_below(inequality, op == Operator::less_equal || op == Operator::greater);
+    op == Operator::less || op == Operator::less_equal ? end = std::min(end, edge) : start = std::max(start, edge);
+    settled |= 1U << i;
+  }
+  end = std::max(start, end);
+  if (sorted_ && end - start >= rows_.size()) return;
+  sorted_ = all;
+  rows_ = sorted.rows().subspan(start, end - start);
+  is_in_row_order_ = sorted.is_in_row_order();
+  settled_ = settled;
+  place_.sorting = sorted.number();
+  place_.start = ptrdiff_t(start);
+}
+
+int Selection::first_row() const { return is_in_row_order_ ? rows_.front() : std::ranges::min(rows_); }
+int Selection::last_row() const { return is_in_row_order_ ? rows_.back() : std::ranges::max(rows_); }
+
+std::span<const int> Selection::sort_rows() {
+  constexpr size_t kRowsPerSortedRow = 1024;  // of a bitmap that takes as long to read
+  if (is_in_row_order_) return rows_;
+  copy_.assign(rows_.begin(), rows_.end());
+  if (copy_.size() * kRowsPerSortedRow < size_t(length_)) {
+    std::sort(copy_.begin(), copy_.end());
+  } else {
+    std::vector<uint64_t> bits(length_ / 64 + 1);
+    for (const unsigned row : rows_) bits[row / 64] |= uint64_t{1} << row % 64;
+    auto next = copy_.begin();
+    for (size_t word = 0; word < bits.size(); ++word) {
+      for (uint64_t left = bits[word]; left != 0; left &= left - 1) *next++ = int(word * 64) + std::countr_zero(left);
+    }
+  }
+  is_in_row_order_ = true;
+  return rows_ = copy_;
+}
+
+}  // namespace sheaf
