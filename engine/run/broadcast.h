@@ -25,7 +25,8 @@ template <Operator kOp>
 [[gnu::always_inline]] inline Value quick_result(const Value& a, const Value& b) {
   if constexpr (is_comparison(kOp)) {
     if (a.is_number() && b.is_number()) return holds<kOp>(compare_numbers(a.number(), b.number()), 0);
-    if (a.is_text() && b.is_text() && !(a.text().empty() && b.text().empty()) && (kOp == Operator::equal || kOp == Operator::not_equal)) {
+    if (a.is_text() && b.is_text() && !(a.text().empty() && b.text().empty()) &&
+        (kOp == Operator::equal || kOp == Operator::not_equal)) {
       return same_text(a.shared_text(), b.shared_text()) == (kOp == Operator::equal);
     }
     return a.type() <= Type::text && b.type() <= Type::text ? holds_between(kOp, a, b) : Value();

@@ -71,7 +71,8 @@ Tally tally_on_demand(Context& context, const Condition& condition, const Range&
   const auto add = [&](int row, int column) { tally.add(context.cells().read(values.at(row, column), context), fold); };
   if (values.columns() == 1 && !condition.criterion.matches({})) {
     std::vector<int> rows;  // all found first, since calculating a value may change the index
-    for_each_match(context, {&condition, 1}, condition.cells, [&](const Value& /*cell*/, int row) { rows.push_back(row); });
+    for_each_match(context, {&condition, 1}, condition.cells,
+                   [&](const Value& /*cell*/, int row) { rows.push_back(row); });
     for (const int row : rows) add(row, 0);
     return tally;
   }

@@ -67,7 +67,8 @@ struct FoldedTexts {
       sort_by_texts(numbers, [this](uint32_t number) { return text(number); });
       sorted = std::move(numbers);
     }
-    return std::ranges::equal_range(sorted, prefix, {}, [&](Keyed one) { return text(one.index).substr(0, prefix.size()); });
+    return std::ranges::equal_range(sorted, prefix, {},
+                                    [&](Keyed one) { return text(one.index).substr(0, prefix.size()); });
   }
 
   IndexDemand<1> demand;

@@ -152,7 +152,7 @@ Found search_for_pattern(Context& context, const Table& line, const Wildcard& pa
 
 // For MATCH(1, (A:A = x) * (B:B = y), 0) and LOOKUP(2, 1 / (A:A = x), ...). Nothing if the line must be read in full.
 std::optional<Found> search_sparse(Context& context, const Value& line, const Value& key, Match match,
-                                      Direction direction) {
+                                   Direction direction) {
   const bool halves = direction == Direction::ascending && match == Match::or_smaller;
   if (!halves && (match != Match::exact || direction > Direction::backward)) return std::nullopt;
   SparseRows sparse(context, {&line, 1}, halves ? Skipped::other_types : Skipped::other_values, key);

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "engine/value/unicode.h"
+#include "functions/array/keyed_sort.h"
 
 namespace sheaf::query {
 namespace {
@@ -14,13 +15,14 @@ namespace {
 struct Distinct {
   explicit Distinct(const DataColumn& column) {
     constexpr uint32_t kUnseen = UINT32_MAX;
-    Rows by_text(column.texts ? column.texts->size() : 0, kUnseen);
+    // A few rows of a long column are not worth a place for each of its texts.
+    Rows by_text(column.texts && column.texts->size() / 8 < column.cells.size() ? column.texts->size() : 0, kUnseen);
     boost::unordered_flat_map<uint64_t, uint32_t> by_bits;
     indexes.reserve(column.cells.size());
     for (const double cell : column.cells) {
       const auto bits = std::bit_cast<uint64_t>(is_null(cell) ? kNull : cell + 0.0);
       uint32_t& index =
-          column.texts && !is_null(cell) ? by_text[size_t(cell)] : by_bits.try_emplace(bits, kUnseen).first->second;
+          !by_text.empty() && !is_null(cell) ? by_text[size_t(cell)] : by_bits.try_emplace(bits, kUnseen).first->second;
       if (index == kUnseen) {
         index = uint32_t(cells.size());
         cells.push_back(cell);
@@ -33,60 +35,13 @@ struct Distinct {
   Rows indexes;
 };
 
-struct Keyed {
-  uint64_t key;
-  uint32_t index;  // among the distinct cells
-};
-
-void sort_by_keys(std::span<Keyed> items) {
-  std::sort(items.begin(), items.end(), [](Keyed a, Keyed b) { return a.key < b.key; });
-}
-
-// Orders as the number does, with null first.
-uint64_t number_key(double cell) {
-  if (is_null(cell)) return 0;
-  return cell < 0 ? ~std::bit_cast<uint64_t>(cell) : std::bit_cast<uint64_t>(cell) | 1ULL << 63;
-}
-
-// Sorts by the bytes of text_of(index), and equal texts by `less`. It takes eight bytes at a time as a key, from
-// `skipped` on, because following two pointers in each comparison would be far slower.
-template <class TextOf, class Less>
-void sort_texts(std::span<Keyed> items, const TextOf& text_of, const Less& less, size_t skipped = 0) {
-  constexpr size_t kMostSkipped = 64;
-  size_t longest = 0;
-  for (Keyed& item : items) {
-    const std::string_view text = text_of(item.index);
-    longest = std::max(longest, text.size());
-    for (size_t i = skipped; i < skipped + sizeof item.key; ++i) {
-      item.key = item.key << 8 | (i < text.size() ? uint8_t(text[i]) : 0);
-    }
-  }
-  if (skipped >= std::min(longest, kMostSkipped)) {
-    return std::sort(items.begin(), items.end(), [&](Keyed a, Keyed b) {
-      const int order = text_of(a.index).compare(text_of(b.index));
-      return order != 0 ? order < 0 : less(a, b);
-    });
-  }
-  // Codes such as "order-1234" all start alike.
-  if (std::any_of(items.begin(), items.end(), [&](Keyed item) { return item.key != items[0].key; })) {
-    sort_by_keys(items);
-  }
-  for (auto first = items.begin(); first != items.end();) {
-    const auto end = std::find_if(first, items.end(), [&](Keyed item) { return item.key != first->key; });
-    if (end - first > 1) sort_texts({first, end}, text_of, less, skipped + sizeof first->key);
-    first = end;
-  }
-}
-
 Ranking rank(const DataColumn& column, bool descending) {
   const Distinct distinct(column);
   const size_t count = distinct.cells.size();
   std::vector<Keyed> order(count);
-  for (size_t i = 0; i < count; ++i) order[i] = {number_key(distinct.cells[i]), uint32_t(i)};
+  for (size_t i = 0; i < count; ++i) order[i] = {is_null(distinct.cells[i]) ? 0 : key_of_number(distinct.cells[i]), uint32_t(i)};
   if (column.texts) {
-    sort_texts(
-        order, [&](uint32_t index) { return column.text(distinct.cells[index]); },
-        [](Keyed /*a*/, Keyed /*b*/) { return false; });
+    sort_by_texts(order, [&](uint32_t index) { return column.text(distinct.cells[index]); });
   } else {
     sort_by_keys(order);
   }
@@ -149,10 +104,13 @@ DataColumn alphabetical_places(const DataColumn& texts) {
     order.push_back({0, uint32_t(keys.size())});
     keys.push_back(collation_key(texts.text(cell)));
   }
-  const auto key_of = [&](uint32_t index) { return std::string_view(keys[index]); };
-  sort_texts(order, key_of, [&](Keyed a, Keyed b) {
-    return texts.text(distinct.cells[a.index]) > texts.text(distinct.cells[b.index]);
-  });
+  sort_by_texts(order, [&](uint32_t index) { return std::string_view(keys[index]); });
+  for (auto first = order.begin(); first != order.end();) {
+    const auto end = std::find_if(first + 1, order.end(), [&](Keyed item) { return keys[item.index] != keys[first->index]; });
+    std::sort(std::exchange(first, end), end, [&](Keyed a, Keyed b) {
+      return texts.text(distinct.cells[a.index]) > texts.text(distinct.cells[b.index]);
+    });
+  }
   DataColumn places{.cells = std::vector<double>(order.size())};
   for (size_t place = 0; place < order.size(); ++place) places.cells[order[place].index] = double(place);
   return places.gather(distinct.indexes);

@@ -5,7 +5,8 @@
 #include "engine/builtin/builtin.h"
 #include "engine/value/locale/conventions.h"
 #include "engine/value/unicode.h"
-#include "functions/query/evaluator.h"
+#include "engine/run/select/question.h"
+#include "functions/query/candidates.h"
 
 namespace sheaf {
 namespace query {
@@ -54,15 +55,23 @@ class Execution {
 
   void filter() {
     Rows& rows = frame_.rows;
-    rows.resize(source_.rows());
-    std::iota(rows.begin(), rows.end(), 0);
-    for (const Item& condition : query_.where) {
-      const DataColumn met = evaluator_.evaluate(condition.expression, frame_);
-      std::erase_if(rows, [&](uint32_t row) { return met.cells[row] == 0; });
+    const int condition = query_.where.empty() ? 0 : query_.where[0].expression;
+    if (auto candidates = query_.where.empty() ? std::nullopt : candidate_rows(query_, condition, source_, context_)) {
+      rows = std::move(*candidates);
+    } else {
+      rows.resize(source_.rows());
+      std::iota(rows.begin(), rows.end(), 0);
     }
+    if (query_.where.empty()) return;
+    const DataColumn met = evaluator_.evaluate(condition, frame_);
+    size_t kept = 0;
+    for (size_t i = 0; i < rows.size(); ++i) {
+      rows[kept] = rows[i];
+      kept += met.cells[i] != 0;
+    }
+    rows.resize(kept);
   }
 
-  // Groups and pivots order text by code point, and `order by` by the alphabet.
   Ranking rank_by(const std::vector<Item>& keys) const {
     Ranking ranking(frame_.rows.size());
     for (const Item& key : keys) {
@@ -200,21 +209,32 @@ Value run(Context& context, const Table& data, std::string_view text, int64_t he
   };
   const std::optional<int> left = data.is_range() ? std::optional(data.range().left) : std::nullopt;
   const auto compiled = context.cached<Compiled>(text);
-  if (!compiled->query || compiled->left != left) *compiled = {left, parse(text, left)};
+  const bool is_asked_again = compiled->query && compiled->left == left;
+  if (!is_asked_again) *compiled = {left, parse(text, left)};
   const Query& query = *compiled->query;
   if (query.fault) return report(*query.fault, text);
   if (data.count() == 0) return na_error("the data is empty");
   if (data.count() == 1 && data.borrow(0, 0).is_error()) return data.at(0, 0);
   if (data.count() > kMostCells) return value_error("the data has more than " + std::to_string(kMostCells) + " cells");
 
-  const Source source(data, header_rows, context);
-  Execution execution(query, source, context);
-  if (const std::optional<Fault> fault = execution.check()) return report(*fault, text);
-  try {
-    return execution.run();
-  } catch (const Abandoned& abandoned) {
-    return abandoned.error;
-  }
+  const auto answer = [&] {
+    const Source source(data, header_rows, context);
+    Execution execution(query, source, context);
+    if (const std::optional<Fault> fault = execution.check()) return report(*fault, text);
+    try {
+      return execution.run();
+    } catch (const Abandoned& abandoned) {
+      return abandoned.error;
+    }
+  };
+  const auto reads_clock = [](const Expression& expression) { return expression.op == Op::now; };
+  if (!is_asked_again || size_t(data.rows()) < kFewestRowsToRemember || std::ranges::any_of(query.expressions, reads_clock)) return answer();
+  static constexpr char kAsker = 0;
+  Question question(context, &kAsker);
+  question.add(data);
+  question.add(Value(text));
+  question.add_bits(header_rows);
+  return question.answer(answer);
 }
 
 }  // namespace

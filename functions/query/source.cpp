@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 
 #include "engine/syntax/address.h"
 #include "engine/value/coerce.h"
@@ -21,10 +22,17 @@ std::optional<DataType> type_of(const Value& value) {
 
 DataType majority_type(const Table& column) {
   std::array<size_t, size_t(DataType::text) + 1> counts{};
-  column.for_each([&](const Value& value) {
-    if (const auto type = type_of(value)) ++counts[size_t(*type)];
-    return true;
-  });
+  const Table filled = column.part(0, 0, column.filled_size());
+  for (int64_t row = 0; row < filled.count();) {
+    const CellBlock block = filled.block(row);
+    if (block.numbers) {
+      counts[size_t(*type_of(Value(0, block.format)))] += std::count_if(block.numbers, block.numbers + block.count, std::not_fn(is_null));
+    }
+    for (int i = 0; block.values && i < block.count; ++i) {
+      if (const auto type = type_of(block.values[i])) ++counts[size_t(*type)];
+    }
+    row += block.count;
+  }
   const auto* most = std::max_element(counts.begin(), counts.end());
   return *most == 0 ? DataType::text : DataType(most - counts.begin());
 }
@@ -95,12 +103,14 @@ DataColumn read_column(const Table& source, const Conventions& conventions) {
 }  // namespace
 
 Source::Source(const Table& table, int64_t header_rows, Context& context) : table_(table), context_(context) {
-  header_rows = std::clamp<int64_t>(header_rows, -1, table.rows());
-  kept_ = context.cached<Kept>(table, uint64_t(header_rows + 1));
-  const bool first_use = !kept_->header_rows;
-  if (first_use) kept_->header_rows = header_rows < 0 ? guess_header_rows(table) : int(header_rows);
-  header_rows_ = *kept_->header_rows;
-  if (first_use) kept_ = std::make_shared<Kept>();  // most data is queried once, and is not worth the memory
+  header_rows_ = int(std::min<int64_t>(std::max<int64_t>(header_rows, 0), table.rows()));
+  if (header_rows >= 0) return;
+  struct Guess {
+    std::optional<int> rows;
+  };
+  const auto guess = context.cached<Guess>(table);
+  if (!guess->rows) guess->rows = guess_header_rows(table);
+  header_rows_ = *guess->rows;
 }
 
 std::string Source::describe_names() const {
@@ -113,12 +123,19 @@ std::string Source::describe_names() const {
          numbered;
 }
 
+Source::Kept& Source::kept(int index) const {
+  std::shared_ptr<Kept>& kept = columns_[index];
+  if (!kept) kept = rows() < kFewestCellsToIndex ? std::make_shared<Kept>() : context_.cached<Kept>(cells(index));
+  return *kept;
+}
+
 const DataColumn& Source::column(int index) const {
-  const auto found = kept_->columns.find(index);
-  if (found != kept_->columns.end()) return found->second;
-  context_.poll();
-  return kept_->columns[index] =
-             read_column(table_.part(header_rows_, index, {int(rows()), 1}), context_.conventions());
+  std::optional<DataColumn>& column = kept(index).column;
+  if (!column) {
+    context_.poll();
+    column = read_column(cells(index), context_.conventions());
+  }
+  return *column;
 }
 
 std::string Source::label(int index) const {

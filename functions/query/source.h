@@ -1,11 +1,11 @@
-// The data of a query as typed columns. A column is read when it is first used, and kept if the same data is queried
-// again and again.
+// The data of a query as typed columns. A column is read when it is first used, and kept until it changes.
 #pragma once
 
 #include <map>
 #include <optional>
 
 #include "engine/builtin/context.h"
+#include "engine/builtin/index_demand.h"
 #include "functions/query/column.h"
 
 namespace sheaf::query {
@@ -23,16 +23,27 @@ class Source {
   const DataColumn& column(int index) const;
   std::string label(int index) const;
 
+  // A column, or a function of it that `name` stands for, as an index reads it. The caller fills it in.
+  struct Keys {
+    IndexDemand<1> demand;
+    Value cells;  // blank until they are read, and no array if they cannot be indexed
+    bool is_timed = false;
+  };
+  Keys& keys(int index, const std::string& name) const { return kept(index).keys[name]; }
+
  private:
   struct Kept {
-    std::optional<int> header_rows;
-    std::map<int, DataColumn> columns;
+    std::optional<DataColumn> column;
+    std::map<std::string, Keys> keys;
   };
 
+  Table cells(int index) const { return table_.part(header_rows_, index, {int(rows()), 1}); }
+  Kept& kept(int index) const;
+
   const Table& table_;
-  const Context& context_;
-  std::shared_ptr<Kept> kept_;
+  Context& context_;
   int header_rows_;
+  mutable std::map<int, std::shared_ptr<Kept>> columns_;
 };
 
 }  // namespace sheaf::query

@@ -15,7 +15,8 @@ using Key = boost::container::static_vector<Value, kMostEqualities>;
 std::span<const Value> values_of(const Key& key) { return {key.data(), key.size()}; }
 
 bool is_zero(const Value& value) {
-  return value.is_text() ? value.text().empty() && !is_sparkline(value) : (value.is_number() || value.is_boolean()) && value.number() == 0;
+  return value.is_text() ? value.text().empty() && !is_sparkline(value)
+                         : (value.is_number() || value.is_boolean()) && value.number() == 0;
 }
 
 }  // namespace

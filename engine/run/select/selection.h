@@ -11,7 +11,9 @@ namespace sheaf {
 
 struct Inequality {
   // Whether an index can answer one with this operand.
-  static bool takes(const Value& operand) { return operand.is_number() || (operand.is_text() && !operand.shared_text().is_sparkline()); }
+  static bool takes(const Value& operand) {
+    return operand.is_number() || (operand.is_text() && !operand.shared_text().is_sparkline());
+  }
 
   const Table* cells;
   const Value* operand;
