@@ -26,10 +26,9 @@ class Calculation {
         evaluator_(cell_evaluator.evaluator()),
         workers_(evaluator_.workers()) {}
 
-  void run() {
+  void run(const Reading* reading) {
     state_.invalidation.after_spills();
-    while (!grid_.pending.runs().empty()) {
-      compile_pending();
+    while (select_pending(reading)) {
       const std::vector<Run*> order = schedule(grid_, state_.spills);
       int64_t time = workers_ ? clock_nanoseconds() : 0;
       for (size_t next = 0; next < order.size();) {
@@ -46,8 +45,19 @@ class Calculation {
   }
 
  private:
-  void compile_pending() {
+  // False if nothing is left to do.
+  bool select_pending(const Reading*& reading) {
+    compile_pending();
+    const bool has_choice = !grid_.pending.runs().empty() || !grid_.set_aside.runs().empty();
+    if (reading && has_choice && !state_.demand.select(*reading)) reading = nullptr;
     int64_t cells = 0;
+    for (const Run* run : grid_.pending.runs()) cells += std::min<int64_t>(run->cells.rows(), run->pending->count());
+    done_ = 0;
+    if (cells > 0) state_.options.control->cells_to_do.store(cells, std::memory_order_relaxed);
+    return !grid_.pending.runs().empty();
+  }
+
+  void compile_pending() {
     for (Run* run : grid_.pending.runs()) {
       SharedFormula& shared = *run->shared;
       if (shared.generation != state_.generation) {
@@ -57,10 +67,7 @@ class Calculation {
         shared.generation = state_.generation;
       }
       if (std::exchange(run->generation, state_.generation) != state_.generation) grid_.enlist(*run);
-      cells += std::min<int64_t>(run->cells.rows(), run->pending->count());
     }
-    done_ = 0;
-    state_.options.control->cells_to_do.store(cells, std::memory_order_relaxed);
   }
 
   void count_done(int cells) { state_.options.control->cells_done.store(done_ += cells, std::memory_order_relaxed); }
@@ -245,9 +252,9 @@ class Calculation {
 
 }  // namespace
 
-void calculate_pending(WorkbookState& state, CellEvaluator& cell_evaluator) {
+void calculate_pending(WorkbookState& state, CellEvaluator& cell_evaluator, const Reading* reading) {
   try {
-    Calculation(state, cell_evaluator).run();
+    Calculation(state, cell_evaluator).run(reading);
   } catch (...) {
     cell_evaluator.abandon();
     state.invalidation.after_spills();

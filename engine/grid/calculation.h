@@ -7,6 +7,7 @@
 namespace sheaf {
 
 // The evaluator must have been started. If this throws, what was finished is kept and the rest stays pending.
-void calculate_pending(WorkbookState& state, CellEvaluator& cell_evaluator);
+// With a `reading`, it may leave what that does not depend on.
+void calculate_pending(WorkbookState& state, CellEvaluator& cell_evaluator, const Reading* reading);
 
 }  // namespace sheaf

@@ -193,6 +193,7 @@ bool CellEvaluator::meet_in_progress(const Range& range) {
 
 bool CellEvaluator::require(Cell cell, Context& context) {
   if (Evaluator::of(context).is_worker()) throw NeedsMainThread{};
+  state_.demand.note_hidden_read();
   if (stack_.front().cell == cell || grid_.column(cell.sheet, cell.column).in_progress.contains(cell.row)) {
     return meet_in_progress(Range::of(cell));
   }
@@ -281,6 +282,7 @@ bool CellEvaluator::add_changed_rows(Cell top, uint64_t stamp, std::vector<int>&
 void CellEvaluator::depend_on(const Range& range, Context& context) {
   constexpr size_t kKeptApart = 8;
   Evaluator::of(context).note_use_of_own_cell();
+  state_.demand.note_hidden_read();
   if (!context.in_cell()) return;
   if (Evaluator::of(context).is_worker()) throw NeedsMainThread{.always = true};
   if (stack_.empty()) return;

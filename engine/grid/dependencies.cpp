@@ -38,18 +38,40 @@ std::optional<Range> covered_by(const SheetReference& target, const Range& cells
 }
 
 void Dependencies::set_dynamic(Cell cell, const std::vector<Range>& ranges) {
-  if (ranges.empty()) {
-    if (!dynamic_.empty()) dynamic_.erase(cell);
-    return;
+  if (ranges.empty() && (dynamic_.empty() || !dynamic_.contains(cell))) return;
+  dynamic_unindexed_.emplace_back(cell, Range{});
+  for (const Range& range : ranges) {
+    dynamic_unindexed_.emplace_back(cell, range);
+    const auto [entry, is_new] = dynamic_bounds_.try_emplace(range.sheet, range);
+    if (is_new || !entry->second.contains(range)) ++dynamic_version_;
+    entry->second = entry->second.joined(range);
   }
-  auto& edges = dynamic_[cell];
-  const auto is_same = [](const Range& range, const auto& edge) { return range == edge.range(); };
-  if (std::equal(ranges.begin(), ranges.end(), edges.begin(), edges.end(), is_same)) return;
-  edges.clear();
-  for (const Range& range : ranges) edges.push_back(grid_.readers.insert(range, {.cell = cell}));
 }
 
-std::vector<Range> Dependencies::dynamic(Cell cell) const {
+void Dependencies::add_missing_edges() {
+  while (!grid_.unindexed.runs().empty()) {
+    Run& run = *grid_.unindexed.runs().back();
+    add_edges(run);
+    grid_.unindexed.remove(run);
+  }
+  const auto starts_cell = [](const auto& entry) { return entry.second.sheet == kNoSheet; };
+  for (auto next = dynamic_unindexed_.begin(); next != dynamic_unindexed_.end();) {
+    const Cell cell = next->first;
+    const auto first = next + 1;
+    next = std::find_if(first, dynamic_unindexed_.end(), starts_cell);
+    auto& edges = dynamic_[cell];
+    const auto is_same = [](const auto& entry, const auto& edge) { return entry.second == edge.range(); };
+    if (!std::equal(first, next, edges.begin(), edges.end(), is_same)) {
+      edges.clear();
+      for (auto entry = first; entry != next; ++entry) edges.push_back(grid_.readers.insert(entry->second, {.cell = cell}));
+    }
+    if (edges.empty()) dynamic_.erase(cell);
+  }
+  dynamic_unindexed_.clear();
+}
+
+std::vector<Range> Dependencies::dynamic(Cell cell) {
+  add_missing_edges();
   std::vector<Range> ranges;
   if (const auto found = dynamic_.find(cell); found != dynamic_.end()) {
     for (const auto& edge : found->second) ranges.push_back(edge.range());
@@ -82,23 +104,26 @@ const std::vector<const Reader*>& Dependencies::readers_of(const Range& range) {
   return readers;
 }
 
+// Where many runs read a column in which many areas change, each would be met again for each area. So a run that is
+// pending all through loses its edges until they are next needed.
 void Dependencies::for_each_reader(const Range& range, const std::function<void(Run&, Rows)>& visit) {
-  while (!grid_.unindexed.runs().empty()) {
-    Run& run = *grid_.unindexed.runs().back();
-    add_edges(run);
-    grid_.unindexed.remove(run);
-  }
-  for (const Reader* reader : readers_of(range)) {
+  constexpr size_t kManyReaders = 32;
+  const std::vector<const Reader*>& readers = readers_of(range);
+  const size_t unindexed = grid_.unindexed.runs().size();
+  for (const Reader* reader : readers) {
     Run* run = reader->run;
-    if (run && run->cells.top == run->cells.bottom) {
+    if (!run) {
+      if (Run* owner = grid_.find_run(reader->cell)) visit(*owner, {reader->cell.row, reader->cell.row});
+    } else if (run->pending->contains(run->cells.top) && readers.size() >= kManyReaders &&
+               run->pending->stretch(run->rows()).last == run->cells.bottom) {
+      grid_.unindexed.add(*run);
+    } else if (run->cells.top == run->cells.bottom) {
       if (!run->pending->contains(run->cells.top)) visit(*run, run->rows());
-    } else if (run) {
-      const Rows rows = reading_rows(reader->reference, run->rows(), {range.top, range.bottom});
-      if (rows.first <= rows.last) visit(*run, rows);
-    } else if (Run* owner = grid_.find_run(reader->cell)) {
-      visit(*owner, {reader->cell.row, reader->cell.row});
+    } else if (const Rows rows = reading_rows(reader->reference, run->rows(), {range.top, range.bottom}); rows.count() > 0) {
+      visit(*run, rows);
     }
   }
+  for (Run* run : std::span(grid_.unindexed.runs()).subspan(unindexed)) run->edges.clear();
 }
 
 }  // namespace sheaf

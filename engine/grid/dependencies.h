@@ -19,9 +19,15 @@ class Dependencies {
 
   // What a cell was seen to read, beyond what its text shows, when it was last evaluated.
   void set_dynamic(Cell cell, const std::vector<Range>& ranges);
-  std::vector<Range> dynamic(Cell cell) const;
+  std::vector<Range> dynamic(Cell cell);
+  // For each sheet, a range that holds all that cells have ever read there in that way, and a count of its changes.
+  const std::map<int, Range>& dynamic_bounds() const { return dynamic_bounds_; }
+  uint64_t dynamic_version() const { return dynamic_version_; }
 
-  // Calls visit(run, rows) for the cells that may read a cell of the range, but not for a lone cell that is pending.
+  // Must come before for_each_reader, once formulas have changed or been calculated.
+  void add_missing_edges();
+
+  // Calls visit(run, rows) for the cells that may read a cell of the range, but it may leave out those that are pending.
   void for_each_reader(const Range& range, const std::function<void(Run&, Rows)>& visit);
 
  private:
@@ -34,6 +40,9 @@ class Dependencies {
 
   Grid& grid_;
   std::map<Cell, std::vector<RectangleIndex<Reader>::Entry>> dynamic_;
+  std::vector<std::pair<Cell, Range>> dynamic_unindexed_;  // an empty range comes before each cell's own
+  std::map<int, Range> dynamic_bounds_;
+  uint64_t dynamic_version_ = 0;
   // A sweep or a fit asks the same questions again and again.
   std::unordered_map<Range, std::vector<const Reader*>, RangeHash> answers_;
   uint64_t answers_version_ = 0;

@@ -94,12 +94,13 @@ void Grid::touch(const Range& range) {
 }
 
 void Grid::copy_lists(const Run& from, Run& to) {
-  if (pending.contains(from)) pending.add(to);
+  if (pending.contains(from) || set_aside.contains(from)) pending.add(to);
   to.looks_up_text |= from.looks_up_text;
   enlist(to);
 }
 
 void Grid::enlist(Run& run) {
+  ++layout;
   run.edges.clear();
   if (!run.shared->program) return;
   const Uses& uses = run.program().uses;
@@ -121,7 +122,8 @@ void Grid::split(SheetColumn& column, int row) {
 }
 
 Grid::RunIterator Grid::erase(SheetColumn& column, RunIterator run) {
-  for (RunList* list : {&pending, &unindexed, &volatiles, &layout_watchers}) list->remove(run->second);
+  ++layout;
+  for (RunList* list : {&pending, &set_aside, &unindexed, &volatiles, &layout_watchers}) list->remove(run->second);
   return column.runs.erase(run);
 }
 

@@ -34,6 +34,7 @@ struct Sheet {
   Size declared;
   Size entered;  // how far inputs and formulas have ever reached
   Size spilled;
+  int anchor_rows = 0;  // how far down formulas have ever given arrays
   uint64_t stamp = 0;  // the sum of its columns' stamps
   std::vector<std::unique_ptr<SheetColumn>> columns;
 };
@@ -98,7 +99,9 @@ class Grid {
 
   RectangleIndex<Reader> readers;  // before the runs, whose edges are in it
   std::vector<Sheet> sheets;
+  uint64_t layout = 1;  // counts changes to the formulas, and to which cells hold an input
   RunList pending{RunListId::pending};
+  RunList set_aside{RunListId::set_aside};  // pending too, but nothing that was read needs them
   RunList unindexed{RunListId::unindexed};
   RunList volatiles{RunListId::is_volatile};
   RunList layout_watchers{RunListId::watches_layout};  // they depend on a sheet's size, or look names up as they run

@@ -68,6 +68,9 @@ void Invalidation::spread(bool after_edit) {
   const std::function<void(Run&, Rows)> mark_reader = [this, after_edit](Run& run, Rows rows) {
     mark(run, rows, after_edit);
   };
+  if (!spills_.changed_areas.empty() || !spills_.woken_anchors.empty() || !spills_.resized_sheets.empty()) {
+    dependencies_.add_missing_edges();
+  }
   while (true) {
     if (!spills_.changed_areas.empty()) {
       dependencies_.for_each_reader(take_joined(spills_.changed_areas), mark_reader);

@@ -26,7 +26,7 @@ struct SharedFormula {
   uint64_t generation = 0;
 };
 
-enum class RunListId : uint8_t { pending, unindexed, is_volatile, watches_layout };
+enum class RunListId : uint8_t { pending, set_aside, unindexed, is_volatile, watches_layout };
 
 struct Run {
   Rows rows() const { return {cells.top, cells.bottom}; }
@@ -42,7 +42,8 @@ struct Run {
   uint64_t generation = 0;     // of the program that its lists and edges were made from
   bool looks_up_text = false;  // INDIRECT has given it an open range, a name, or nothing
   std::vector<RectangleIndex<Reader>::Entry> edges;
-  std::array<int, 4> places{-1, -1, -1, -1};  // in each RunList
+  std::array<int, 5> places{-1, -1, -1, -1, -1};  // in each RunList
+  uint64_t needed_in = 0;  // the last walk of Demand that reached it
 
   // How one invalidation has reached it so far.
   uint64_t wave = 0;

@@ -115,6 +115,8 @@ Value Spills::place(Cell anchor, const Array& array, bool sees_own_size) {
   Spill& spill = entry->second;
   if (is_new) set_area(spill, Range::of(anchor));
   circular_.erase(anchor);
+  int& anchor_rows = grid_.sheets[anchor.sheet].anchor_rows;
+  anchor_rows = std::max(anchor_rows, anchor.row + 1);
   if (Value refusal = refusal_for(spill, area, sees_own_size); refusal.is_error()) {
     withdraw(spill);
     set_area(spill, fits(area, {kMaxRows, kMaxColumns}) ? area : Range::of(anchor));

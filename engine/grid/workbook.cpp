@@ -45,7 +45,7 @@ void visit_rows(const Grid& grid, int sheet, const std::function<void(Cell, cons
 
 }  // namespace
 
-std::vector<Range> WorkbookState::ranges_read(const Run& run, Cell cell) const {
+std::vector<Range> WorkbookState::ranges_read(const Run& run, Cell cell) {
   std::vector<Range> ranges;
   for (const auto& [sheet, reference] : run.program().uses.references) {
     if (const auto range = reference.resolve(sheet, {cell.row, cell.column}, grid.sheets[sheet].size()))
@@ -93,7 +93,7 @@ struct Workbook::Parts : WorkbookState {
     grid.release_replaced();
     change(range);
     grid.remove_formulas(range);
-    if (cells == 0) return;
+    if (cells == 0) return void(++grid.layout);
     Sheet& sheet = grid.sheets[range.sheet];
     const Size before = sheet.size();
     sheet.entered = {std::max(sheet.entered.rows, range.bottom + 1), std::max(sheet.entered.columns, range.right + 1)};
@@ -127,6 +127,7 @@ struct Workbook::Parts : WorkbookState {
 
   void drop_programs() {
     ++generation;
+    demand.select_all();  // to be compiled again
     programs.clear();
     compiler.reset({options.optimize, options.sheets_limits || options.observer});
   }
@@ -176,7 +177,8 @@ struct Workbook::Parts : WorkbookState {
     };
   }
 
-  void calculate() {
+  // With a `reading`, what that does not depend on may stay pending.
+  void calculate(const Reading* reading = nullptr) {
     if (std::exchange(is_edited, false)) {
       if (has_calculated) invalidation.of_runs(std::vector(grid.volatiles.runs()));
       const std::optional<double> last_now = settings.now;
@@ -184,50 +186,74 @@ struct Workbook::Parts : WorkbookState {
       settings = fresh_settings();
       if (std::exchange(keeps_settings, false) && !settings.now) settings.now = last_now;
     }
-    calculate_trusting_stored();
+    // Stored results, iteration and observers all concern the whole workbook.
+    calculate_trusting_stored(stored.empty() && iteration.count == 0 && !options.observer ? reading : nullptr);
     while (!stored.empty()) {
       const std::vector<Cell> outdated = stored.check(*this);
       if (outdated.empty()) break;
       recalculate(outdated);
-      calculate_trusting_stored();
+      calculate_trusting_stored(nullptr);
     }
   }
 
-  void calculate_trusting_stored() {
+  void calculate_trusting_stored(const Reading* reading) {
     const bool is_first = !std::exchange(has_calculated, true);
-    if (!calculate_once() || is_first || !spills.any_circular()) return;
+    if (!calculate_once(reading) || (is_first && !reading) || !spills.any_circular()) return;
     // Which cells a cycle through a spill takes in depends on what landed first, so only a fresh start settles it.
     spills.clear();
     invalidate(std::nullopt);
     is_edited = false;
-    calculate_once();
+    calculate_once(nullptr);
   }
 
   // False if nothing was pending.
-  bool calculate_once() {
+  bool calculate_once(const Reading* reading) {
     spills.fit_sheets();
-    if (grid.pending.runs().empty() && spills.resized_sheets.empty()) return false;
+    if (!reading) demand.select_all();
+    if (grid.pending.runs().empty() && grid.set_aside.runs().empty() && spills.resized_sheets.empty()) return false;
     cell_evaluator.evaluator().start(settings);
     spills.start_calculation(options.max_cells);
-    calculate_pending(*this, cell_evaluator);
+    calculate_pending(*this, cell_evaluator, reading);
     settings.now = cell_evaluator.evaluator().settings().now;
     return true;
   }
 
+  void calculate_range(const Range& range) {
+    const Reading reading{{&range, 1}};
+    calculate(&reading);
+  }
+
+  // What a formula outside the grid may read, as far as its text shows.
+  void calculate_inputs(const Uses& uses, Cell at) {
+    ranges_to_read.clear();
+    for (const SheetReference& target : uses.references) {
+      if (const std::optional<Range> range = covered_by(target, Range::of(at))) ranges_to_read.push_back(*range);
+    }
+    const Reading reading{ranges_to_read, uses.sized_sheets};
+    calculate(&reading);
+  }
+
   Value evaluate(const FormulaPtr& formula, const Placement& placement, Evaluator::Want want) {
-    calculate();
     const bool in_cell = placement.cell.has_value();
     const auto use = in_cell ? Compiler::Use::cell : Compiler::Use::outside_cells;
+    const Position at = placement.cell.value_or(formula->origin);
+    const Evaluator::Site site{{placement.sheet, at.row, at.column}, in_cell, placement.array_mode, want};
     const auto run = [&](const Program& program) {
+      placement.observer ? calculate() : calculate_inputs(program.uses, site.cell);
       EvaluationSettings own = program.uses.is_volatile && !in_cell ? fresh_settings() : settings;
       if (placement.observer) {
         own.observer = placement.observer;
         own.threads = 1;
       }
-      cell_evaluator.evaluator().start(own);
-      const Position at = placement.cell.value_or(formula->origin);
-      const Evaluator::Site site{{placement.sheet, at.row, at.column}, in_cell, placement.array_mode, want};
-      return cell_evaluator.evaluator().evaluate(program.code, site).value;
+      while (true) {
+        try {
+          const Demand::OutsideFormula guard(demand);
+          cell_evaluator.evaluator().start(own);
+          return cell_evaluator.evaluator().evaluate(program.code, site).value;
+        } catch (const NeedsFullCalculation&) {
+          calculate();
+        }
+      }
     };
     if (placement.observer) {
       Compiler watching(names);
@@ -246,6 +272,7 @@ struct Workbook::Parts : WorkbookState {
 
   CellEvaluator cell_evaluator{*this};
   std::map<std::tuple<const Formula*, int, bool>, std::unique_ptr<Program>> programs;  // of formulas outside the grid
+  std::vector<Range> ranges_to_read;  // kept for its room
   bool has_calculated = false;  // until then every formula is pending, and an edit has nothing to mark
   bool is_edited = true;
   // Nobody asked for the last calculation, so the next has its clock and its random numbers.
@@ -419,12 +446,14 @@ void Workbook::set_values(Cell top, std::span<Value> column) {
   for (size_t i = 0; i < column.size(); ++i) {
     if (column[i].is_error()) column[i] = located(column[i], {top.sheet, top.row + int(i), top.column});
   }
+  ++parts_->grid.layout;  // some may be blank
   parts_->grid.write_values(top, column);
 }
 
 void Workbook::set_numbers(Cell top, std::span<const double> column, Format format) {
   if (column.empty()) return;
   parts_->replace(Range::of(top, {int(column.size()), 1}), int64_t(column.size()));
+  if (column.size() > 1 || std::isnan(column[0])) ++parts_->grid.layout;
   parts_->grid.write_numbers(top, column, format);
 }
 
@@ -503,14 +532,14 @@ const Counters& Workbook::counters() const { return parts_->cell_evaluator.evalu
 void Workbook::invalidate() { parts_->invalidate_all(); }
 
 Value Workbook::value(Cell cell) {
-  calculate();
+  parts_->calculate_range(Range::of(cell));
   Value value = parts_->grid.peek(cell);
   value.own();
   return value;
 }
 
 Value Workbook::values(const Range& range) {
-  calculate();
+  parts_->calculate_range(range);
   return Table(range, parts_->cell_evaluator).to_array();
 }
 
@@ -572,6 +601,7 @@ std::vector<Range> Workbook::precedents(Cell cell) {
 std::vector<Range> Workbook::dependents(const Range& range) {
   calculate();
   std::set<Range> ranges;
+  parts_->dependencies.add_missing_edges();
   parts_->dependencies.for_each_reader(range, [&](const Run& run, Rows rows) {
     ranges.insert({run.cells.sheet, rows.first, run.cells.left, rows.last, run.cells.left});
   });

@@ -1,5 +1,5 @@
 // A workbook: sheets of inputs and formulas, names, and their values. An edit only marks what depends on it, and
-// reading a value calculates what is marked.
+// reading a value calculates as much of what is marked as it depends on.
 #pragma once
 
 #include <atomic>

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "engine/builtin/cell_source.h"
+#include "engine/grid/demand.h"
 #include "engine/grid/invalidation.h"
 #include "engine/grid/names.h"
 #include "engine/grid/stored_results.h"
@@ -20,7 +21,7 @@ struct WorkbookState {
     return (range.sheet == from_sheet ? "" : quote_sheet(grid.sheets[range.sheet].name) + "!") + range_name(range);
   }
   // What a cell's formula may read, in the order of its references, and then what it was seen to read beyond those.
-  std::vector<Range> ranges_read(const Run& run, Cell cell) const;
+  std::vector<Range> ranges_read(const Run& run, Cell cell);
 
   CalculationOptions options;
   Iteration iteration;
@@ -35,6 +36,7 @@ struct WorkbookState {
   Dependencies dependencies{grid};
   Spills spills{grid};
   Invalidation invalidation{grid, dependencies, spills};
+  Demand demand{grid, dependencies, spills, names};
 
   StoredResults stored;
   std::map<int, std::vector<HiddenRows>> hidden_rows;  // by sheet

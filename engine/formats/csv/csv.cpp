@@ -9,6 +9,7 @@
 #include "engine/formats/input.h"
 #include "engine/formats/scan.h"
 #include "engine/value/array.h"
+#include "engine/value/bytes.h"
 #include "engine/value/dates.h"
 #include "engine/value/locale/number_text.h"
 #include "engine/value/locale/typed_input.h"
@@ -111,7 +112,12 @@ bool CsvReader::next() {
 
 std::string_view CsvReader::plain_field() {
   size_t size = 0;
-  while (size < rest_.size() && !ends_field(rest_[size])) ++size;
+  unsigned ends = 0;
+  for (; ends == 0 && size + sizeof(Bytes) <= rest_.size(); size += ends == 0 ? sizeof(Bytes) : std::countr_zero(ends)) {
+    const Bytes bytes = load_bytes(rest_.data() + size);
+    ends = bits_of((bytes == int8_t(dialect_.separator)) | (bytes == '\n') | (bytes == '\r'));
+  }
+  while (ends == 0 && size < rest_.size() && !ends_field(rest_[size])) ++size;
   const std::string_view field = scan::take(rest_, size);
   return dialect_.is_padded ? scan::trim(field) : field;
 }

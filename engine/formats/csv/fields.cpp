@@ -6,6 +6,7 @@
 #include "engine/formats/scan.h"
 #include "engine/value/digits.h"
 #include "engine/value/locale/conventions.h"
+#include "engine/value/locale/typed_dates.h"
 #include "engine/value/locale/typed_input.h"
 
 namespace sheaf {
@@ -13,7 +14,7 @@ namespace {
 
 using std::string_view;
 constexpr size_t kNone = string_view::npos;
-constexpr size_t kRecentTexts = 4096;
+constexpr size_t kManyColumns = 64;
 constexpr size_t kLongestNumber = 64;
 
 string_view take_digits(string_view& text) { return scan::take_while(text, is_ascii_digit); }
@@ -22,6 +23,10 @@ bool is_identifier(string_view field) {
   if (!scan::skip(field, "-")) scan::skip(field, "+");
   const string_view digits = take_digits(field);
   return field.empty() && (digits.size() > kSignificantDigits || (digits.size() > 1 && digits[0] == '0'));
+}
+
+bool starts_with_iso_date(string_view field) {
+  return take_digits(field).size() == 4 && scan::skip(field, "-") && take_digits(field).size() == 2 && scan::skip(field, "-");
 }
 
 // Such as 20.75-, 30/02/2024, or a number in full-width digits.
@@ -86,14 +91,17 @@ CsvFields::CsvFields(const Conventions& conventions, bool locale_is_stated, char
 }
 
 Value CsvFields::read(string_view field, size_t index, int line) {
-  if (index >= columns_.size()) columns_.resize(index + 1, fresh_);
+  while (index >= columns_.size()) {
+    if (columns_.size() == kManyColumns) fresh_.known.limit_to_few();
+    columns_.push_back(fresh_);
+  }
   ColumnEvidence& column = columns_[index];
 
   // Most fields are like -12 or 3.75. Up to 15 digits and their power of ten are exact, so one division rounds right.
   const char* next = field.data();
   const char* const end = next + field.size();
   if (next == end) return {};
-  if (*next > '9') return read_other(field, column, line);
+  if (*next > '9' || (field.size() > 4 && field[4] == '-')) return read_other(field, column, line);
   const bool is_negative = *next == '-';
   const char* const first = next += is_negative;
   uint64_t digits = 0;
@@ -120,14 +128,16 @@ Value CsvFields::read(string_view field, size_t index, int line) {
 }
 
 Value CsvFields::read_other(string_view field, ColumnEvidence& column, int line) {
+  return column.known.find(field, [&] { return read_new(field, column, line); });
+}
+
+Value CsvFields::read_new(string_view field, ColumnEvidence& column, int line) {
   if (field[0] == '\'') return unguard_text(field);
-  uint32_t hash = 0;
-  bool has_mark = false;
-  for (const char c : field.substr(0, kLongestNumber)) {
-    hash = hash * 31 + uint8_t(c);
-    has_mark |= c == '.' || c == ',';
+  if (starts_with_plain_word(field, conventions_.locale())) return parse_input(field, conventions_);
+  if (starts_with_iso_date(field)) {
+    if (auto date = parse_date_or_time(field, conventions_)) return noted(std::move(*date), field, column, line);
   }
-  if (has_mark || !is_ascii_letter(field[0])) {
+  if (!is_ascii_letter(field[0]) || field.substr(0, kLongestNumber).find_first_of(".,") != kNone) {
     if (is_identifier(scan::trim(field))) return field;
     auto number = read_date(scan::trim(field), column, line);
     if (!number) number = read_amount(field, column, line);
@@ -136,12 +146,7 @@ Value CsvFields::read_other(string_view field, ColumnEvidence& column, int line)
     if (column.stray.line == 0 && looks_numeric(field) && !parse_number(field, conventions_))
       column.stray.ask(field, line);
   }
-  if (recent_texts_.empty()) recent_texts_.resize(kRecentTexts);
-  Value& recent = recent_texts_[hash % kRecentTexts];
-  if (recent.is_text() && recent.text() == field) return recent;
-  Value value = parse_input(field, conventions_);
-  if (value.is_text()) recent = value;
-  return noted(std::move(value), field, column, line);
+  return noted(parse_input(field, conventions_), field, column, line);
 }
 
 Value CsvFields::noted(Value value, string_view field, ColumnEvidence& column, int line) const {
@@ -253,6 +258,7 @@ int CsvFields::settle() {
       decide(question, question.by_data ? shown[1] : by_custom || (fresh_.*member).answer);
     }
   }
+  for (ColumnEvidence& column : columns_) column.known.clear();
   return first_changed;
 }
 

@@ -41,6 +41,7 @@ class CsvFields {
     bool has_dotted_dates = false;
     bool has_numbers = false;
     Format last_date_format;
+    KnownFields known;  // as read by the answers so far
     // Of these, only the first example is wanted.
     Question stray;     // text that looks like a number or a date
     Question zoned;     // a time with its zone
@@ -48,6 +49,7 @@ class CsvFields {
   };
 
   Value read_other(std::string_view field, ColumnEvidence& column, int line);
+  Value read_new(std::string_view field, ColumnEvidence& column, int line);
   Value noted(Value value, std::string_view field, ColumnEvidence& column, int line) const;
   std::optional<Value> read_amount(std::string_view field, ColumnEvidence& column, int line);
   std::optional<Value> read_date(std::string_view field, ColumnEvidence& column, int line);
@@ -58,7 +60,6 @@ class CsvFields {
   char separator_;
   ColumnEvidence fresh_;
   std::vector<ColumnEvidence> columns_;
-  std::vector<Value> recent_texts_;  // by hash, so that a text which repeats is read and stored once
 };
 
 }  // namespace sheaf

@@ -10,9 +10,13 @@
 namespace sheaf {
 
 class Conventions;
+struct Locale;
 
 // A number, percent, amount of money, date or time, with the format that it was written in.
 std::optional<Value> parse_number(std::string_view text, const Conventions& conventions);
+
+// Whether it starts with a word that no number or date starts with. This is quick, and may miss some.
+bool starts_with_plain_word(std::string_view text, const Locale& locale);
 
 // Also booleans, error codes and the apostrophe that forces text. "" is blank, and all else is text, never a formula.
 Value parse_input(std::string_view text, const Conventions& conventions);
