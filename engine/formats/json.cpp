@@ -19,6 +19,12 @@ void pass_on_if_long(std::string& text, const TextSink& sink) {
 }  // namespace
 
 std::string json_string(std::string_view text) {
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+  if (std::all_of(text.begin(), text.end(), is_plain)) {
+    std::string quoted(text.size() + 2, '"');
+    text.copy(&quoted[1], text.size());
+    return quoted;
+  }
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 

@@ -29,7 +29,8 @@ bool is_single(const Formula& formula, const SyntaxNode& node, const Scope& scop
   }
   const std::string_view name = formula.text(node.name);
   const Builtin* builtin = scope.find_function(name) ? nullptr : scope.builtins().find(name);
-  if (!builtin || builtin->has(Trait::array_arguments) != (builtin->primitive == Primitive::sum_of_products)) return false;
+  if (!builtin || builtin->has(Trait::array_arguments) != (builtin->primitive == Primitive::sum_of_products))
+    return false;
   switch (builtin->primitive) {
     case Primitive::branch:
     case Primitive::first_true:
@@ -151,7 +152,8 @@ bool Demand::has_gap(const Range& range) const {
     const SheetColumn* column = grid_.find_column(range.sheet, index);
     if (!column) return true;
     const Column& values = column->values;
-    if (!may_be_spilled && column->runs.empty() && values.count() == values.end() && range.bottom < values.end()) continue;
+    if (!may_be_spilled && column->runs.empty() && values.count() == values.end() && range.bottom < values.end())
+      continue;
     for (int row = range.top, tested = 0; row <= range.bottom; ++row) {
       const Run* run = grid_.find_run({range.sheet, row, index});
       if (++tested > kMostRowsTested || (!run && (may_be_spilled || values.peek(row).is_blank()))) return true;
@@ -169,7 +171,8 @@ void Demand::expose(int sheet, Size reach) {
 
 bool Demand::may_spill_into_needed(const Run& run) const {
   const auto exposed = exposed_.find(run.cells.sheet);
-  if (exposed == exposed_.end() || run.cells.top >= exposed->second.rows || run.cells.left >= exposed->second.columns) return false;
+  if (exposed == exposed_.end() || run.cells.top >= exposed->second.rows || run.cells.left >= exposed->second.columns)
+    return false;
   const Formula& formula = *run.shared->formula;
   return !is_single(formula, formula.root(), scope_);
 }

@@ -2,8 +2,8 @@
 //
 // A walk back along references marks the runs that are needed. A formula that nothing refers to can still matter by
 // spilling, so the walk also notes how far down and across each sheet it has met a blank or spilled cell. If B5 is read
-// and is blank, then a formula in A1:B5 that may give an array is needed too, and one in C1 is not. The marks hold until
-// formulas come or go, so a fit or a sweep walks only once.
+// and is blank, then a formula in A1:B5 that may give an array is needed too, and one in C1 is not. The marks hold
+// until formulas come or go, so a fit or a sweep walks only once.
 #pragma once
 
 #include <map>
@@ -27,8 +27,8 @@ class Demand {
   Demand(Grid& grid, const Dependencies& dependencies, const Spills& spills, const Scope& scope)
       : grid_(grid), dependencies_(dependencies), spills_(spills), scope_(scope) {}
 
-  // Leaves just the needed runs in the pending list, all of which must be compiled. If finding them would cost more than
-  // it can save, it puts every run back and gives false.
+  // Leaves just the needed runs in the pending list, all of which must be compiled. If finding them would cost more
+  // than it can save, it puts every run back and gives false.
   bool select(const Reading& reading);
   // Puts every run back in the pending list.
   void select_all();
@@ -36,7 +36,9 @@ class Demand {
   // Lasts while a formula outside the grid is evaluated.
   class OutsideFormula {
    public:
-    explicit OutsideFormula(Demand& demand) : demand_(demand) { demand.is_guarded_ = !demand.grid_.set_aside.runs().empty(); }
+    explicit OutsideFormula(Demand& demand) : demand_(demand) {
+      demand.is_guarded_ = !demand.grid_.set_aside.runs().empty();
+    }
     OutsideFormula(const OutsideFormula&) = delete;
     ~OutsideFormula() { demand_.is_guarded_ = false; }
 

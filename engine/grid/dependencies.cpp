@@ -63,7 +63,8 @@ void Dependencies::add_missing_edges() {
     const auto is_same = [](const auto& entry, const auto& edge) { return entry.second == edge.range(); };
     if (!std::equal(first, next, edges.begin(), edges.end(), is_same)) {
       edges.clear();
-      for (auto entry = first; entry != next; ++entry) edges.push_back(grid_.readers.insert(entry->second, {.cell = cell}));
+      for (auto entry = first; entry != next; ++entry)
+        edges.push_back(grid_.readers.insert(entry->second, {.cell = cell}));
     }
     if (edges.empty()) dynamic_.erase(cell);
   }
@@ -119,7 +120,8 @@ void Dependencies::for_each_reader(const Range& range, const std::function<void(
       grid_.unindexed.add(*run);
     } else if (run->cells.top == run->cells.bottom) {
       if (!run->pending->contains(run->cells.top)) visit(*run, run->rows());
-    } else if (const Rows rows = reading_rows(reader->reference, run->rows(), {range.top, range.bottom}); rows.count() > 0) {
+    } else if (const Rows rows = reading_rows(reader->reference, run->rows(), {range.top, range.bottom});
+               rows.count() > 0) {
       visit(*run, rows);
     }
   }

@@ -27,7 +27,8 @@ class Dependencies {
   // Must come before for_each_reader, once formulas have changed or been calculated.
   void add_missing_edges();
 
-  // Calls visit(run, rows) for the cells that may read a cell of the range, but it may leave out those that are pending.
+  // Calls visit(run, rows) for the cells that may read a cell of the range, but it may leave out those that are
+  // pending.
   void for_each_reader(const Range& range, const std::function<void(Run&, Rows)>& visit);
 
  private:

@@ -35,7 +35,7 @@ struct Sheet {
   Size entered;  // how far inputs and formulas have ever reached
   Size spilled;
   int anchor_rows = 0;  // how far down formulas have ever given arrays
-  uint64_t stamp = 0;  // the sum of its columns' stamps
+  uint64_t stamp = 0;   // the sum of its columns' stamps
   std::vector<std::unique_ptr<SheetColumn>> columns;
 };
 

@@ -43,7 +43,7 @@ struct Run {
   bool looks_up_text = false;  // INDIRECT has given it an open range, a name, or nothing
   std::vector<RectangleIndex<Reader>::Entry> edges;
   std::array<int, 5> places{-1, -1, -1, -1, -1};  // in each RunList
-  uint64_t needed_in = 0;  // the last walk of Demand that reached it
+  uint64_t needed_in = 0;                         // the last walk of Demand that reached it
 
   // How one invalidation has reached it so far.
   uint64_t wave = 0;

@@ -129,7 +129,7 @@ Value StoredResults::spill_of(Cell cell, const Grid& grid) const {
                     [&](int row, int column) { return stored_at(row, column) ? *stored_at(row, column) : Value(); });
 }
 
-std::vector<Cell> StoredResults::check(const WorkbookState& state) {
+std::vector<Cell> StoredResults::check(WorkbookState& state) {
   std::vector<Cell> wrongly_trusted;
   std::map<Range, uint64_t> hashes;  // a fill often reads one range from every row
   for (const Cell cell : unchecked_) {

@@ -35,7 +35,7 @@ class StoredResults {
   // Replaces what a cell's formula gave, if it was offline and the cell has a stored result.
   void stand_in(Cell cell, bool is_offline, Value& result, const Grid& grid);
   // After a calculation. Gives the cells that were wrongly trusted, which must be calculated again.
-  std::vector<Cell> check(const WorkbookState& state);
+  std::vector<Cell> check(WorkbookState& state);
 
   // The value from which iteration starts in a cell of a cycle, if it is not to go on from its last one.
   const Value* take_start(Cell cell);

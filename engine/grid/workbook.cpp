@@ -272,7 +272,7 @@ struct Workbook::Parts : WorkbookState {
 
   CellEvaluator cell_evaluator{*this};
   std::map<std::tuple<const Formula*, int, bool>, std::unique_ptr<Program>> programs;  // of formulas outside the grid
-  std::vector<Range> ranges_to_read;  // kept for its room
+  std::vector<Range> ranges_to_read;                                                   // kept for its room
   bool has_calculated = false;  // until then every formula is pending, and an edit has nothing to mark
   bool is_edited = true;
   // Nobody asked for the last calculation, so the next has its clock and its random numbers.

@@ -15,6 +15,14 @@ Value not_found(const Value& key) {
       [](const Value& sought) { return "did not find " + describe(sought.is_blank() ? Value("") : sought); }, key);
 }
 
+// In Sheets a lookup in a range gives a reference, so that SUM skips the text that it finds. To a number that makes no
+// difference.
+Value result_at(const Table& table, int row, int column) {
+  const Value value = table.borrow(row, column);
+  if (value.is_number() || !table.is_range()) return Value(value);
+  return Range::of(table.range().at(row, column));
+}
+
 // The search of the older functions, which never find a blank. `order` is 1 for ascending data, -1 for descending
 // and 0 for unsorted.
 std::optional<int> classic_search(Context& context, const Table& line, const Value& key, double order) {
@@ -32,7 +40,7 @@ Value table_lookup(Context& context, const Value& key, const Table& table, doubl
   }
   const auto found = classic_search(context, vertical ? table.column(0) : table.row(0), key, sorted ? 1 : 0);
   if (!found) return not_found(key);
-  return vertical ? table.at(*found, int(index) - 1) : table.at(int(index) - 1, *found);
+  return vertical ? result_at(table, *found, int(index) - 1) : result_at(table, int(index) - 1, *found);
 }
 
 Value lookup(Context& context, const Value& key, const Table& table, const Opt<Table>& results) {
@@ -42,8 +50,9 @@ Value lookup(Context& context, const Value& key, const Table& table, const Opt<T
   const bool wide = table.columns() > table.rows();
   const auto found = classic_search(context, wide ? table.row(0) : table.column(0), key, 1);
   if (!found) return not_found(key);
-  if (!results) return wide ? table.at(table.rows() - 1, *found) : table.at(*found, table.columns() - 1);
-  return *found < results->count() ? results->at(*found) : ref_error("the match lies past the end of result_range");
+  if (!results) return wide ? result_at(table, table.rows() - 1, *found) : result_at(table, *found, table.columns() - 1);
+  if (*found >= results->count()) return ref_error("the match lies past the end of result_range");
+  return result_at(*results, *found / results->columns(), *found % results->columns());
 }
 
 constexpr NumberRule kMatchMode{.low = -1, .high = 2, .error = ErrorKind::value};

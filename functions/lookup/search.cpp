@@ -155,14 +155,15 @@ std::optional<Found> search_sparse(Context& context, const Value& line, const Va
                                    Direction direction) {
   const bool halves = direction == Direction::ascending && match == Match::or_smaller;
   if (!halves && (match != Match::exact || direction > Direction::backward)) return std::nullopt;
+  constexpr std::optional<Found> kNowhere(std::in_place);
   SparseRows sparse(context, {&line, 1}, halves ? Skipped::other_types : Skipped::other_values, key);
   if (!sparse) return std::nullopt;
-  if (sparse.size() == 0) return Found();
+  if (sparse.size() == 0) return kNowhere;
   const auto is_found = [&](const Value& value) { return halves ? value.type() == key.type() : same_key(value, key); };
   // Halving ends at the last value of the key's type, as long as none is above the key.
   const auto misleads = [&](const Value& value) { return halves && is_found(value) && compare(value, key) > 0; };
   if (const std::optional<Value> each = sparse.constant(0)) {
-    if (!is_found(*each) || misleads(*each)) return Found();
+    if (!is_found(*each) || misleads(*each)) return kNowhere;
     return direction == Direction::forward ? sparse.first_row() : sparse.last_row();
   }
   if (!sparse.is_worth_reading()) return std::nullopt;

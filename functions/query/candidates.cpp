@@ -12,12 +12,15 @@ namespace {
 
 // Times compare to the millisecond, and null is less than any value.
 double key_of(double cell, bool is_timed) {
-  return is_null(cell) ? -DBL_MAX : is_timed ? std::clamp(std::round(cell * (kSecondsPerDay * 1000)), -DBL_MAX, DBL_MAX) : cell;
+  return is_null(cell) ? -DBL_MAX
+         : is_timed    ? std::clamp(std::round(cell * (kSecondsPerDay * 1000)), -DBL_MAX, DBL_MAX)
+                       : cell;
 }
 
 class Search {
  public:
-  Search(const Query& query, const Source& source, Context& context) : query_(query), source_(source), context_(context) {}
+  Search(const Query& query, const Source& source, Context& context)
+      : query_(query), source_(source), context_(context) {}
 
   std::optional<Rows> rows(int condition) const {
     const Expression& expression = query_.expressions[condition];
@@ -27,7 +30,8 @@ class Search {
     for (const int operand : expression.operands) {
       const Op op = query_.expressions[operand].op;
       if ((op != Op::any && op != Op::all) || (found && found->size() < kFewestCellsToIndex)) continue;
-      if (std::optional<Rows> other = rows(operand); other && (!found || other->size() < found->size())) found = std::move(other);
+      if (std::optional<Rows> other = rows(operand); other && (!found || other->size() < found->size()))
+        found = std::move(other);
     }
     return found;
   }
@@ -60,7 +64,8 @@ class Search {
       if (!found || comparisons.size() == kMostEqualities) continue;
       const auto& [cells, operand, op] = comparisons.emplace_back(std::move(*found));
       op == Op::equal ? conditions.add(Equality{&cells, &operand})
-                      : conditions.add(Inequality{&cells, &operand, op <= Op::at_most ? Operator::less_equal : Operator::greater_equal});
+                      : conditions.add(Inequality{&cells, &operand,
+                                                  op <= Op::at_most ? Operator::less_equal : Operator::greater_equal});
     }
     Selection selection(context_, conditions, int(source_.rows()));
     if (!selection) return std::nullopt;
@@ -84,8 +89,10 @@ class Search {
     if (keys.cells.is_blank()) read_keys(subject, literal.type, keys);
     if (!keys.cells.is_array()) return std::nullopt;
     const Op op = test.op == Op::equal || !is_mirrored ? test.op : test.op <= Op::at_most ? Op::at_least : Op::at_most;
-    return Comparison{{keys.cells, context_.cells()},
-                      literal.type == DataType::text ? Value(literal.text) : Value(key_of(literal.number, keys.is_timed)), op};
+    return Comparison{
+        {keys.cells, context_.cells()},
+        literal.type == DataType::text ? Value(literal.text) : Value(key_of(literal.number, keys.is_timed)),
+        op};
   }
 
   void read_keys(int subject, DataType literal, Source::Keys& keys) const {
@@ -96,9 +103,13 @@ class Search {
     const Value empty = "";
     const auto key = [&](int row, int /*column*/) {
       const double cell = column.cells[row];
-      return !column.texts ? Value(key_of(cell, keys.is_timed)) : is_null(cell) ? empty.borrow() : (*column.texts)[size_t(cell)].borrow();
+      return !column.texts   ? Value(key_of(cell, keys.is_timed))
+             : is_null(cell) ? empty.borrow()
+                             : (*column.texts)[size_t(cell)].borrow();
     };
-    keys.cells = (column.type == DataType::text) == (literal == DataType::text) ? make_array(int64_t(source_.rows()), 1, key) : false;
+    keys.cells = (column.type == DataType::text) == (literal == DataType::text)
+                     ? make_array(int64_t(source_.rows()), 1, key)
+                     : false;
   }
 
   const Query& query_;

@@ -1,5 +1,5 @@
-// Narrows `where` to the rows that an index leaves, for data that is queried again and again. The index ignores case and
-// the 16th digit, so it leaves a few rows too many, and the condition is still evaluated on all that it leaves.
+// Narrows `where` to the rows that an index leaves, for data that is queried again and again. The index ignores case
+// and the 16th digit, so it leaves a few rows too many, and the condition is still evaluated on all that it leaves.
 #pragma once
 
 #include <optional>

@@ -39,7 +39,8 @@ Ranking rank(const DataColumn& column, bool descending) {
   const Distinct distinct(column);
   const size_t count = distinct.cells.size();
   std::vector<Keyed> order(count);
-  for (size_t i = 0; i < count; ++i) order[i] = {is_null(distinct.cells[i]) ? 0 : key_of_number(distinct.cells[i]), uint32_t(i)};
+  for (size_t i = 0; i < count; ++i)
+    order[i] = {is_null(distinct.cells[i]) ? 0 : key_of_number(distinct.cells[i]), uint32_t(i)};
   if (column.texts) {
     sort_by_texts(order, [&](uint32_t index) { return column.text(distinct.cells[index]); });
   } else {
@@ -106,7 +107,8 @@ DataColumn alphabetical_places(const DataColumn& texts) {
   }
   sort_by_texts(order, [&](uint32_t index) { return std::string_view(keys[index]); });
   for (auto first = order.begin(); first != order.end();) {
-    const auto end = std::find_if(first + 1, order.end(), [&](Keyed item) { return keys[item.index] != keys[first->index]; });
+    const auto end =
+        std::find_if(first + 1, order.end(), [&](Keyed item) { return keys[item.index] != keys[first->index]; });
     std::sort(std::exchange(first, end), end, [&](Keyed a, Keyed b) {
       return texts.text(distinct.cells[a.index]) > texts.text(distinct.cells[b.index]);
     });

@@ -144,7 +144,8 @@ DataColumn as_text(DataColumn column) {
 
 DataColumn test_texts(Op op, const DataColumn& a, const DataColumn& b, Context& context) {
   // Against one text, each distinct text is tested once.
-  std::vector<std::optional<bool>> known(b.texts->size() == 1 && a.texts->size() < a.cells.size() ? a.texts->size() : 0);
+  std::vector<std::optional<bool>> known(b.texts->size() == 1 && a.texts->size() < a.cells.size() ? a.texts->size()
+                                                                                                  : 0);
   return generate(DataType::boolean, a.cells.size(), [&](size_t row) {
     if (row % 4096 == 0) context.poll();
     const double x = a.cells[row];

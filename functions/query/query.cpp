@@ -3,9 +3,9 @@
 #include <numeric>
 
 #include "engine/builtin/builtin.h"
+#include "engine/run/select/question.h"
 #include "engine/value/locale/conventions.h"
 #include "engine/value/unicode.h"
-#include "engine/run/select/question.h"
 #include "functions/query/candidates.h"
 
 namespace sheaf {
@@ -228,7 +228,9 @@ Value run(Context& context, const Table& data, std::string_view text, int64_t he
     }
   };
   const auto reads_clock = [](const Expression& expression) { return expression.op == Op::now; };
-  if (!is_asked_again || size_t(data.rows()) < kFewestRowsToRemember || std::ranges::any_of(query.expressions, reads_clock)) return answer();
+  if (!is_asked_again || size_t(data.rows()) < kFewestRowsToRemember ||
+      std::ranges::any_of(query.expressions, reads_clock))
+    return answer();
   static constexpr char kAsker = 0;
   Question question(context, &kAsker);
   question.add(data);

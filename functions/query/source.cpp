@@ -26,7 +26,8 @@ DataType majority_type(const Table& column) {
   for (int64_t row = 0; row < filled.count();) {
     const CellBlock block = filled.block(row);
     if (block.numbers) {
-      counts[size_t(*type_of(Value(0, block.format)))] += std::count_if(block.numbers, block.numbers + block.count, std::not_fn(is_null));
+      counts[size_t(*type_of(Value(0, block.format)))] +=
+          std::count_if(block.numbers, block.numbers + block.count, std::not_fn(is_null));
     }
     for (int i = 0; block.values && i < block.count; ++i) {
       if (const auto type = type_of(block.values[i])) ++counts[size_t(*type)];

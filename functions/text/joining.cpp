@@ -3,6 +3,7 @@
 
 #include "engine/builtin/builtin.h"
 #include "engine/builtin/primitive.h"
+#include "engine/run/select/sparse.h"
 #include "engine/value/characters.h"
 #include "engine/value/locale/conventions.h"
 #include "engine/value/locale/typed_input.h"
@@ -16,8 +17,8 @@ using Spelling = std::string (*)(const Value& value, const Conventions& conventi
 // JOIN and TEXTJOIN are assumed to write a number as its cell would show it. `plain_text` is the other candidate.
 constexpr Spelling kJoinSpelling = display_text;
 
-Value join(const Rest<Table>& tables, std::string_view delimiter, bool skip_empty, Spelling spell,
-           const Conventions& conventions) {
+Value join(const Rest<Table>& tables, std::string_view delimiter, bool skip_empty, Spelling spell, Context& context) {
+  const Conventions& conventions = context.conventions();
   std::string result;
   Value failure;
   bool is_first = true;
@@ -34,7 +35,8 @@ Value join(const Rest<Table>& tables, std::string_view delimiter, bool skip_empt
   for (const Table table : tables) {
     bool going = true;
     if (skip_empty || delimiter.empty()) {
-      going = table.for_each(add);
+      const Value fewer = is_deferred(table.source()) ? compacted(context, table.source(), Skipped::empty_texts) : Value();
+      going = (fewer.is_blank() ? table : Table(fewer, context.cells())).for_each(add);
     } else {
       for (int64_t i = 0; going && i < table.count(); ++i) going = add(table.at(i));
     }
@@ -87,7 +89,7 @@ constexpr Builtin kFunctions[] = {
     {"CONCATENATE(values...)",
      "Joins values with nothing between them, as & does. Ranges go row by row.",
      {R"(CONCATENATE("No. ", {4, 2}))", "No. 42"},
-     [](Context& context, Rest<Table> values) { return join(values, "", false, plain_text, context.conventions()); }},
+     [](Context& context, Rest<Table> values) { return join(values, "", false, plain_text, context); }},
     {"JOIN(delimiter, values...)",
      "Joins values, rows and columns with a delimiter. Numbers appear as cells show them.",
      {R"(JOIN("-", {1, 2}, "x"))", "1-2-x"},
@@ -97,14 +99,14 @@ constexpr Builtin kFunctions[] = {
            return value_error("each range must be a single row or column; TEXTJOIN takes any shape");
          }
        }
-       return join(values, delimiter, false, kJoinSpelling, context.conventions());
+       return join(values, delimiter, false, kJoinSpelling, context);
      },
      {Trait::only_in_sheets | Trait::passes_text}},
     {"TEXTJOIN(delimiter, skip_empty, values...)",
      "Joins values and ranges of any shape, row by row, with a delimiter.",
      {R"(TEXTJOIN("/", TRUE, {"a", ""; "b", "c"}))", "a/b/c"},
      [](Context& context, std::string_view delimiter, bool skip_empty, Rest<Table> values) {
-       return join(values, delimiter, skip_empty, kJoinSpelling, context.conventions());
+       return join(values, delimiter, skip_empty, kJoinSpelling, context);
      },
      {Trait::xlsx_prefixed}},
     {"SPLIT(text, delimiter, [split_by_each], [remove_empty])",

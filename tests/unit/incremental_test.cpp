@@ -141,6 +141,30 @@ TEST_CASE("edits give what a fresh calculation gives") {
   SUBCASE("with both") { check_edits(true, true); }
 }
 
+TEST_CASE("reading a few cells gives what calculating all of them gives") {
+  for (unsigned seed = 0; seed < 200; ++seed) {
+    Editor editor(seed, seed % 4 == 0, seed % 4 != 0);
+    std::mt19937 random(seed);
+    Workbook book(standard_functions());
+    book.declare_size(book.add_sheet("Sheet1"), {kRows + 2, 26});
+    std::string history;
+    for (unsigned step = 0; step < 50; ++step) {
+      history += editor.edit(book) + "\n";
+      Workbook fresh(book);
+      fresh.calculate();
+      const int row = int(random() % (kRows + 4));
+      const Cell cell{0, row, int(random() % (kColumns + 2))};
+      const std::string name = cell_name(cell.row, cell.column);
+      const std::string texts[] = {name, "INDIRECT(\"" + name + "\")", "SUM(A2:" + name + ")", "ROWS(A:A)"};
+      const std::string& text = texts[random() % (step % 8 == 0 ? 4 : 1)];
+      history += "read " + text + "\n";
+      INFO("seed ", seed, "\n", history);
+      const FormulaPtr formula = formula_at(text);
+      REQUIRE(describe(step % 2 == 0 ? book.evaluate(formula) : book.value(cell)) == describe(fresh.evaluate(formula)));
+    }
+  }
+}
+
 struct CellCounter : Observer {
   void enter_cell(Cell /*cell*/) override { ++count; }
   int count = 0;
@@ -166,6 +190,35 @@ TEST_CASE("an edit calculates only what depends on it") {
   book.set_value({0, 2500, 0}, 10);
   CHECK(book.value({0, 0, 3}).number() == 5020);
   CHECK(counter.count == 3);
+}
+
+TEST_CASE("a read leaves alone what it does not depend on") {
+  // Stopping makes any calculation throw, which shows whether one is left.
+  Workbook book = filled({{"A1", "REDUCE(0, SEQUENCE(B2), LAMBDA(a, i, a + i))"},
+                          {"C2", "B2 * 2"},
+                          {"C3", "C2 + D9"},
+                          {"D8", "{B2; 5}"},
+                          {"F1:F1000", "B$2 + ROW()"}});
+  const auto is_left = [&](int row, int column) {
+    book.options().control->stop = true;
+    bool stopped = false;
+    try {
+      book.value({0, row, column});
+    } catch (const Interrupted&) {
+      stopped = true;
+    }
+    book.options().control->stop = false;
+    return stopped;
+  };
+  for (const int input : {4, 5}) {
+    book.set_value({0, 1, 1}, input);
+    CHECK(book.value({0, 1, 2}).number() == 2 * input);
+    CHECK(is_left(0, 0));
+    CHECK(is_left(500, 5));
+    book.calculate();
+    book.set_formula(Range::of({0, 20, 0}), formula_at("1"));
+  }
+  CHECK(book.value({0, 2, 2}).number() == 15);
 }
 
 TEST_CASE("a definition calculates only what leads to it") {

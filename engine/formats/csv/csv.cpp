@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "engine/formats/document.h"
+#include "engine/builtin/cell_source.h"
 #include "engine/formats/encoding.h"
 #include "engine/formats/input.h"
 #include "engine/formats/scan.h"
@@ -87,7 +88,10 @@ void write_rows(Size size, const Conventions& conventions, const TextSink& sink,
       append_csv_value(text, value_at(row, column), conventions);
       text += column + 1 < size.columns ? separator : '\n';
     }
-    if (text.size() >= kPiece) sink(std::exchange(text, {}));
+    if (text.size() >= kPiece) {
+      sink(text);
+      text.clear();
+    }
   }
   sink(text);
 }
@@ -113,7 +117,8 @@ bool CsvReader::next() {
 std::string_view CsvReader::plain_field() {
   size_t size = 0;
   unsigned ends = 0;
-  for (; ends == 0 && size + sizeof(Bytes) <= rest_.size(); size += ends == 0 ? sizeof(Bytes) : std::countr_zero(ends)) {
+  for (; ends == 0 && size + sizeof(Bytes) <= rest_.size();
+       size += ends == 0 ? sizeof(Bytes) : std::countr_zero(ends)) {
     const Bytes bytes = load_bytes(rest_.data() + size);
     ends = bits_of((bytes == int8_t(dialect_.separator)) | (bytes == '\n') | (bytes == '\r'));
   }
@@ -159,7 +164,8 @@ std::string_view unguard_text(std::string_view field) {
 
 void append_csv_field(std::string& out, std::string_view field) {
   // Any separator is quoted, so that a reader which must find the separator cannot take the wrong one.
-  if (field.find_first_of(",;\t\"\r\n") == kNone && scan::trim(field).size() == field.size() &&
+  const auto is_special = [](char c) { return c <= ';' && (c == ',' || c == ';' || c == '"' || c == '\t' || c == '\r' || c == '\n'); };
+  if (std::none_of(field.begin(), field.end(), is_special) && scan::trim(field).size() == field.size() &&
       !(out.empty() && could_be_signature(field))) {
     out += field;
     return;
@@ -170,6 +176,7 @@ void append_csv_field(std::string& out, std::string_view field) {
 }
 
 void append_csv_value(std::string& out, const Value& value, const Conventions& conventions) {
+  if (value.is_text() && !needs_guard(value.text())) return append_csv_field(out, value.text());
   append_csv_field(out, value.is_text() ? guard_text(value.text()) : csv_spelling(value, conventions));
 }
 
@@ -184,8 +191,9 @@ void write_csv(Workbook& workbook, int sheet, const TextSink& sink, char separat
   if (size.count() > kMaxFieldsWritten)
     throw LimitError(fmt::format("as CSV, {} would take {} rows of {} fields, and the limit is {} fields",
                                  workbook.sheet_name(sheet), size.rows, size.columns, kMaxFieldsWritten));
+  const CellSource& cells = workbook.cells();
   write_rows(size, workbook.conventions(), sink, separator, [&](int row, int column) {
-    return workbook.value({sheet, row, column});
+    return cells.peek({sheet, row, column});
   });
 }
 

@@ -26,7 +26,8 @@ bool is_identifier(string_view field) {
 }
 
 bool starts_with_iso_date(string_view field) {
-  return take_digits(field).size() == 4 && scan::skip(field, "-") && take_digits(field).size() == 2 && scan::skip(field, "-");
+  return take_digits(field).size() == 4 && scan::skip(field, "-") && take_digits(field).size() == 2 &&
+         scan::skip(field, "-");
 }
 
 // Such as 20.75-, 30/02/2024, or a number in full-width digits.

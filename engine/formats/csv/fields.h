@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/formats/csv/known_fields.h"
 #include "engine/formats/document.h"
 
 namespace sheaf {

@@ -71,7 +71,8 @@ class KnownFields {
       return uint32_t((uint64_t(product) ^ uint64_t(product >> 64)) * 0x9e37'79b9'7f4a'7c15 >> 32);
     }
     bool operator==(const Key& other) const {
-      return ((size ^ other.size) | (words[0] ^ other.words[0]) | (words[1] ^ other.words[1]) | (words[2] ^ other.words[2])) == 0;
+      return ((size ^ other.size) | (words[0] ^ other.words[0]) | (words[1] ^ other.words[1]) |
+              (words[2] ^ other.words[2])) == 0;
     }
 
     std::array<uint64_t, 3> words{};

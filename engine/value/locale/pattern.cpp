@@ -1,6 +1,7 @@
 #include "engine/value/locale/pattern.h"
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <utility>
 
@@ -179,9 +180,12 @@ class NumberWriter {
   std::string out_;
 };
 
-std::string padded(int64_t number, size_t width) {
-  const std::string digits = std::to_string(std::abs(number));
-  return std::string(number < 0 ? 1 : 0, '-') + std::string(width - std::min(width, digits.size()), '0') + digits;
+void append_padded(std::string& out, int64_t number, size_t width) {
+  char digits[24];
+  const char* end = std::to_chars(digits, std::end(digits), std::abs(number)).ptr;
+  if (number < 0) out += '-';
+  for (auto size = size_t(end - digits); size < width; ++size) out += '0';
+  for (const char* digit = digits; digit != end; ++digit) out += *digit;
 }
 
 class DateWriter {
@@ -203,43 +207,49 @@ class DateWriter {
 
   std::string write() const {
     std::string out;
-    for (const Token& token : section_.tokens) out += token.role == Role::literal ? token.text : field(token);
+    for (const Token& token : section_.tokens) token.role == Role::literal ? void(out += token.text) : append_field(out, token);
     return out;
   }
 
  private:
   static constexpr int64_t kMillisecondsPerDay = 86'400'000;
 
-  std::string field(const Token& token) const {
+  void append_field(std::string& out, const Token& token) const {
     const size_t size = token.text.size();
     const size_t width = std::min<size_t>(size, 2);
     const int64_t seconds = milliseconds_ / 1000;
     const int64_t hour = seconds / 3600;
-    const CalendarNames& names = calendar_names(locale_);
     switch (token.role) {
       case Role::year:
-        return size <= 2 ? padded(date_.year % 100, 2) : padded(date_.year, 4);
+        return size <= 2 ? append_padded(out, date_.year % 100, 2) : append_padded(out, date_.year, 4);
       case Role::month: {
-        if (size <= 2) return padded(date_.month, size);
+        if (size <= 2) return append_padded(out, date_.month, size);
+        const CalendarNames& names = calendar_names(locale_);
         const std::string& name = (size == 3 ? names.short_months : names.months)[date_.month - 1];
-        return size == 5 ? name.substr(0, byte_offset(name, 1)) : name;
+        out.append(name, 0, size == 5 ? byte_offset(name, 1) : name.size());
+        return;
       }
       case Role::day:
-        return size <= 2 ? padded(date_.day, size) : (size == 3 ? names.short_days : names.days)[weekday_of(day_)];
+        if (size <= 2) return append_padded(out, date_.day, size);
+        out += (size == 3 ? calendar_names(locale_).short_days : calendar_names(locale_).days)[weekday_of(day_)];
+        return;
       case Role::hour:
-        return padded(has(section_, Role::meridiem) ? (hour + 11) % 12 + 1 : hour, width);
+        return append_padded(out, has(section_, Role::meridiem) ? (hour + 11) % 12 + 1 : hour, width);
       case Role::minute:
-        return padded(seconds / 60 % 60, width);
+        return append_padded(out, seconds / 60 % 60, width);
       case Role::second:
-        return padded(seconds % 60, width);
-      case Role::subsecond:
-        return locale_.decimal_mark + (padded(milliseconds_ % 1000, 3) + std::string(size, '0')).substr(0, size - 1);
+        return append_padded(out, seconds % 60, width);
+      case Role::subsecond: {
+        const size_t end = out.size() + size;
+        append_padded(out += locale_.decimal_mark, milliseconds_ % 1000, 3);
+        return out.resize(end, '0');
+      }
       case Role::meridiem:
-        if (size == 3) return {token.text[hour < 12 ? 0 : 2]};
-        return hour < 12 ? "AM" : "PM";
+        size == 3 ? out += token.text[hour < 12 ? 0 : 2] : out += hour < 12 ? "AM" : "PM";
+        return;
       default: {
         const int64_t unit = token.text[0] == 'h' ? 3600 : token.text[0] == 'm' ? 60 : 1;
-        return padded((day_ * int64_t(kSecondsPerDay) + seconds) / unit, size);
+        return append_padded(out, (day_ * int64_t(kSecondsPerDay) + seconds) / unit, size);
       }
     }
   }

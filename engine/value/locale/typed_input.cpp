@@ -193,14 +193,17 @@ std::string exact_amount(double number, Format format, const Locale& locale) {
 
 bool starts_with_plain_word(std::string_view text, const Locale& locale) {
   constexpr size_t kLetters = 3;
-  static constexpr auto code_of = [](std::string_view word) { return uint8_t(word[0]) << 16 | uint8_t(word[1]) << 8 | uint8_t(word[2]) | 0x202020; };
+  static constexpr auto code_of = [](std::string_view word) {
+    return uint8_t(word[0]) << 16 | uint8_t(word[1]) << 8 | uint8_t(word[2]) | 0x202020;
+  };
   static constexpr auto kNames = [] {
     constexpr std::string_view kStarts = "janfebmaraprmayjunjulaugsepoctnovdecmontuewedthufrisatsunsun";
     std::array<int, kStarts.size() / kLetters> codes{};
     for (size_t i = 0; i < codes.size(); ++i) codes[i] = code_of(kStarts.substr(kLetters * i));
     return codes;
   }();
-  if (text.size() < kLetters || !is_ascii_letter(text[0]) || locale.names || text[0] == locale.currency[0]) return false;
+  if (text.size() < kLetters || !is_ascii_letter(text[0]) || locale.names || text[0] == locale.currency[0])
+    return false;
   const int code = code_of(text);
   int matches = 0;
   for (const int name : kNames) matches += int{name == code};
