@@ -50,7 +50,8 @@ Value lookup(Context& context, const Value& key, const Table& table, const Opt<T
   const bool wide = table.columns() > table.rows();
   const auto found = classic_search(context, wide ? table.row(0) : table.column(0), key, 1);
   if (!found) return not_found(key);
-  if (!results) return wide ? result_at(table, table.rows() - 1, *found) : result_at(table, *found, table.columns() - 1);
+  if (!results)
+    return wide ? result_at(table, table.rows() - 1, *found) : result_at(table, *found, table.columns() - 1);
   if (*found >= results->count()) return ref_error("the match lies past the end of result_range");
   return result_at(*results, *found / results->columns(), *found % results->columns());
 }

@@ -35,7 +35,8 @@ Value join(const Rest<Table>& tables, std::string_view delimiter, bool skip_empt
   for (const Table table : tables) {
     bool going = true;
     if (skip_empty || delimiter.empty()) {
-      const Value fewer = is_deferred(table.source()) ? compacted(context, table.source(), Skipped::empty_texts) : Value();
+      const Value fewer =
+          is_deferred(table.source()) ? compacted(context, table.source(), Skipped::empty_texts) : Value();
       going = (fewer.is_blank() ? table : Table(fewer, context.cells())).for_each(add);
     } else {
       for (int64_t i = 0; going && i < table.count(); ++i) going = add(table.at(i));

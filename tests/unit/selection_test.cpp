@@ -34,8 +34,31 @@ class Generator {
 
   Value cell(int row, int column) {
     // Values that are equal in some ways and not in others.
-    const Value odd[] = {{}, "", 0, -0.0, 1, "1", true, false, 0.3, 0.1 + 0.2, 0.300000000000001, 1e15, 1e15 + 2, 1e308, -1e308,
-                         "a", "A", "é", "É", "k", "\u212a", "TRUE", Value(2, kPercentFormat), na_error(""), div0_error()};
+    const Value odd[] = {{},
+                         "",
+                         0,
+                         -0.0,
+                         1,
+                         "1",
+                         true,
+                         false,
+                         0.3,
+                         0.1 + 0.2,
+                         0.300000000000001,
+                         1e15,
+                         1e15 + 2,
+                         1e308,
+                         -1e308,
+                         "a",
+                         "A",
+                         "é",
+                         "É",
+                         "k",
+                         "\u212a",
+                         "TRUE",
+                         Value(2, kPercentFormat),
+                         na_error(""),
+                         div0_error()};
     if (oddness_ > 0 && below(column == 1 ? 2 : oddness_) == 0) return odd[below(int(std::size(odd)))];
     if (column == 0) return pick({"north", "North", "south"});
     if (column == 1) return below(12);
@@ -46,9 +69,11 @@ class Generator {
 
   std::string formula() {
     const std::string values = pick({"C$1:C$160", "C$1:C$160", "B$1:B$160", "E$1:E$160", "(C$1:C$160 - C1)", "1"});
-    const std::string chosen = "IF(" + condition() + ", " + values + pick({"", "", ", 0", ", \"\"", ", ", ", C1"}) + ")";
+    const std::string chosen =
+        "IF(" + condition() + ", " + values + pick({"", "", ", 0", ", \"\"", ", ", ", C1"}) + ")";
     const std::string filtered = "FILTER(C$1:C$160, " + condition() + pick({"", ", " + condition()}) + ")";
-    const std::string fold = pick({"SUM", "SUM", "MAX", "MIN", "AVERAGE", "COUNT", "MEDIAN", "STDEV", "PRODUCT", "OR", "COUNTA"});
+    const std::string fold =
+        pick({"SUM", "SUM", "MAX", "MIN", "AVERAGE", "COUNT", "MEDIAN", "STDEV", "PRODUCT", "OR", "COUNTA"});
     return pick({
         fold + "(" + chosen + ")",
         fold + "(" + condition() + " * " + values + pick({"", ", 0.1"}) + ")",
@@ -65,11 +90,13 @@ class Generator {
         "LET(m, " + condition() + ", SUM(m * 1) + ROWS(m) + INDEX(m, 7) + SUM(IF(m, C$1:C$160)))",
         "SUM(MAP(B1:B3, LAMBDA(k, SUMPRODUCT((B$1:B$160 = k) * " + condition() + "))))",
         "PICKED(" + condition() + ", C$1:C$160)",
-        pick({"SUMIFS", "MAXIFS", "AVERAGEIFS", "COUNTUNIQUEIFS"}) + "(C:C, " + criterion() + pick({"", ", " + criterion()}) + ")",
+        pick({"SUMIFS", "MAXIFS", "AVERAGEIFS", "COUNTUNIQUEIFS"}) + "(C:C, " + criterion() +
+            pick({"", ", " + criterion()}) + ")",
         "COUNTIFS(" + criterion() + pick({"", ", " + criterion(), ", " + criterion() + ", " + criterion()}) + ")",
         "DSUM(A$1:E$160, 3, {A$1, E$1; A1, E1" + pick({"", "; \"south\", \"=\" & E2"}) + "})",
         "MATCH(" + pick({"LEFT(E1, 3) & \"*\"", "\"*\" & RIGHT(E1, 2)"}) + ", E:E, 0)",
-        "JOIN(\"-\", QUERY(A$1:E$160, \"select C where " + where() + pick({"", " and " + where(), " or " + where()}) + "\", 0))",
+        "JOIN(\"-\", QUERY(A$1:E$160, \"select C where " + where() + pick({"", " and " + where(), " or " + where()}) +
+            "\", 0))",
     });
   }
 
@@ -81,8 +108,10 @@ class Generator {
     const std::string letter = pick({"A", "A", "B", "B", "C", "D", "E"});
     const std::string column = letter + "$1:" + letter + "$160";
     const std::string op = pick({"=", "=", "=", "<>", order(), order()});
-    return "(" + pick({column + op + letter + "1", column + op + letter + "1", letter + "2" + op + column, column + op + "B1",
-                       "MONTH(D$1:D$160) = MONTH(D1)", "ABS(C$1:C$160 - C1) < 20", "E$1:E$160 <> \"red\""}) + ")";
+    return "(" +
+           pick({column + op + letter + "1", column + op + letter + "1", letter + "2" + op + column, column + op + "B1",
+                 "MONTH(D$1:D$160) = MONTH(D1)", "ABS(C$1:C$160 - C1) < 20", "E$1:E$160 <> \"red\""}) +
+           ")";
   }
 
   std::string condition() {
@@ -96,12 +125,14 @@ class Generator {
   std::string criterion() {
     const std::string letter = pick({"A", "A", "B", "C", "D", "E"});
     return pick({letter + ":" + letter + ", " + pick({"", "", "\"<>\" & ", "\"" + order() + "\" & "}) + letter + "1",
-                 "D:D, \"" + order() + "\" & D1", "A:A, A1", "E:E, " + pick({"\"*\" & MID(E1, 2, 2) & \"*\"", "LEFT(E1, 2) & \"?*\""})});
+                 "D:D, \"" + order() + "\" & D1", "A:A, A1",
+                 "E:E, " + pick({"\"*\" & MID(E1, 2, 2) & \"*\"", "LEFT(E1, 2) & \"?*\""})});
   }
 
   std::string where() {
-    return pick({"A = '\" & A1 & \"'", "lower(A) = '\" & LOWER(A1) & \"'", "B " + pick({"=", order()}) + " \" & N(B1) & \"",
-                 "\" & N(C1) & \" " + order() + " C", "month(D) = \" & MOD(ROW(), 12) & \"",
+    return pick({"A = '\" & A1 & \"'", "lower(A) = '\" & LOWER(A1) & \"'",
+                 "B " + pick({"=", order()}) + " \" & N(B1) & \"", "\" & N(C1) & \" " + order() + " C",
+                 "month(D) = \" & MOD(ROW(), 12) & \"",
                  "D " + pick({"=", order()}) + " date '\" & TEXT(D1, \"yyyy-mm-dd\") & \"'"});
   }
 
@@ -134,7 +165,8 @@ TEST_CASE("selected rows agree with scans") {
           const Value got = fast.value({0, row, kDataColumns + i});
           const Value wanted = plain.value({0, row, kDataColumns + i});
           if (identical(got, wanted)) continue;
-          FAIL("seed ", seed, ", edit ", edit, ", row ", row + 1, ": ", formulas[i], " gives ", describe(got), " for ", describe(wanted));
+          FAIL("seed ", seed, ", edit ", edit, ", row ", row + 1, ": ", formulas[i], " gives ", describe(got), " for ",
+               describe(wanted));
         }
       }
       for (int count = 1 + generator.below(4); count > 0; --count) {
@@ -194,7 +226,8 @@ TEST_CASE("each spelling of a condition asks an index, which an edit mends") {
 }
 
 TEST_CASE("QUERY asks the same index") {
-  Workbook book = table_of_keys(R"(QUERY(A:C, "select sum(C) where A = '" & A1 & "' and C < " & C1 + 1 & " label sum(C) ''", 0))");
+  Workbook book =
+      table_of_keys(R"(QUERY(A:C, "select sum(C) where A = '" & A1 & "' and C < " & C1 + 1 & " label sum(C) ''", 0))");
   CHECK(book.value({0, 207, 3}).number() == 7 + 107 + 207);
   CHECK(book.counters()[Counter::index_lookups] > 950);
 }

@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "engine/formats/document.h"
 #include "engine/builtin/cell_source.h"
+#include "engine/formats/document.h"
 #include "engine/formats/encoding.h"
 #include "engine/formats/input.h"
 #include "engine/formats/scan.h"
@@ -164,7 +164,9 @@ std::string_view unguard_text(std::string_view field) {
 
 void append_csv_field(std::string& out, std::string_view field) {
   // Any separator is quoted, so that a reader which must find the separator cannot take the wrong one.
-  const auto is_special = [](char c) { return c <= ';' && (c == ',' || c == ';' || c == '"' || c == '\t' || c == '\r' || c == '\n'); };
+  const auto is_special = [](char c) {
+    return c <= ';' && (c == ',' || c == ';' || c == '"' || c == '\t' || c == '\r' || c == '\n');
+  };
   if (std::none_of(field.begin(), field.end(), is_special) && scan::trim(field).size() == field.size() &&
       !(out.empty() && could_be_signature(field))) {
     out += field;

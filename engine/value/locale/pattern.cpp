@@ -207,7 +207,8 @@ class DateWriter {
 
   std::string write() const {
     std::string out;
-    for (const Token& token : section_.tokens) token.role == Role::literal ? void(out += token.text) : append_field(out, token);
+    for (const Token& token : section_.tokens)
+      token.role == Role::literal ? void(out += token.text) : append_field(out, token);
     return out;
   }
 
