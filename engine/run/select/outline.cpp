@@ -96,7 +96,7 @@ void Outliner::find_comparisons(const Value& operand) {
     for (const Value& inner : operands) find_comparisons(inner);
     return;
   }
-  const auto is_same = [&](const Comparison& other) { return other.call == call; };
+  const auto is_same = [&](const ColumnTest& other) { return other.call == call; };
   if (comparisons_.size() == kMostComparisons || std::any_of(comparisons_.begin(), comparisons_.end(), is_same)) return;
   const bool cells_first = has_many(operands[0]);
   comparisons_.push_back({call, Table(operands[cells_first ? 0 : 1], context_.cells()), &operands[cells_first ? 1 : 0],

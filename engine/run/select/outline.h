@@ -31,7 +31,7 @@ struct Outline {
 };
 
 // A comparison of a column with a single value.
-struct Comparison {
+struct ColumnTest {
   const DeferredCall* call;
   Table cells;
   const Value* operand;
@@ -48,7 +48,7 @@ class Outliner {
   Outliner(Context& context, bool skips_errors) : context_(context), skips_errors_(skips_errors) {}
 
   void find_comparisons(const Value& operand);
-  std::span<const Comparison> comparisons() const { return {comparisons_.data(), comparisons_.size()}; }
+  std::span<const ColumnTest> comparisons() const { return {comparisons_.data(), comparisons_.size()}; }
 
   // Wherever the comparisons fail whose bits are set.
   Outline outline(const Value& operand, unsigned failing, Need need);
@@ -74,7 +74,7 @@ class Outliner {
 
   Context& context_;
   bool skips_errors_;
-  boost::container::small_vector<Comparison, 4> comparisons_;
+  boost::container::small_vector<ColumnTest, 4> comparisons_;
   boost::container::small_vector<Column, 4> columns_;
 };
 

@@ -40,7 +40,7 @@ SparseRows::SparseRows(Context& context, std::span<const Value> columns, Skipped
       length_(Table(columns[0], context.cells()).rows()),
       outliner_(context, skips_errors(skipped)) {
   for (const Value& column : columns) outliner_.find_comparisons(column);
-  const std::span<const Comparison> comparisons = outliner_.comparisons();
+  const std::span<const ColumnTest> comparisons = outliner_.comparisons();
   unsigned necessary = 0;
   unsigned equalities = 0;
   for (size_t i = 0; i < comparisons.size(); ++i) {
@@ -102,7 +102,7 @@ bool SparseRows::is_skipped(const Outline& outline) {
 }
 
 void SparseRows::add_conditions(unsigned comparisons, Conditions& conditions) const {
-  for (unsigned bit = 1; const Comparison& one : outliner_.comparisons()) {
+  for (unsigned bit = 1; const ColumnTest& one : outliner_.comparisons()) {
     if ((comparisons & std::exchange(bit, bit << 1)) == 0) continue;
     one.op == Operator::equal ? conditions.add(Equality{&one.cells, one.operand, rule_for(*one.operand)})
                               : conditions.add(Inequality{&one.cells, one.operand, one.op, true});
