@@ -30,8 +30,9 @@ Natives::Natives(const std::vector<NativeFunction>& functions) : table_(standard
     builtin.traits =
         (function.is_volatile ? Trait::volatile_result : Trait::none) | (takes_tables ? Trait::spills : Trait::none);
     builtin.parameters = native.parameters;
-    builtin.required = native.parameters.size();
-    builtin.group = names.ends_with("...") ? 1 : 0;
+    const auto is_optional = [](const std::string& parameter) { return parameter.starts_with('['); };
+    builtin.required = size_t(std::ranges::find_if(function.parameters, is_optional) - function.parameters.begin());
+    builtin.group = names.ends_with("...") || names.ends_with("...]") ? 1 : 0;
     builtin.thunk = Natives::call;
     builtin.state = &native;
   }
@@ -44,24 +45,27 @@ Natives::Natives(const std::vector<NativeFunction>& functions) : table_(standard
 sheaf::Value Natives::call(Arguments& arguments) {
   const auto& native = *static_cast<const Native*>(arguments.state);
   const auto* of_values = std::get_if<NativeFunction::OfValues>(&native.function.body);
+  const Conventions& conventions = arguments.context.conventions();
   std::vector<Value> values;
   std::vector<Table> tables;
   for (const sheaf::Value& value : std::span(arguments.values, arguments.count)) {
     if (of_values) {
-      values.push_back(to_value(value));
+      values.push_back(to_value(value, conventions));
       continue;
     }
     sheaf::Value array = sheaf::Table(value, arguments.context.cells()).to_array();
     if (array.is_error()) return array;
-    tables.push_back(to_table(array));
+    tables.push_back(to_table(array, conventions));
   }
   // A draw is how the optimiser learns that a call in a loop cannot be made just once.
   if (native.function.is_volatile) arguments.context.random();
   const std::lock_guard lock(*native.mutex);
   try {
-    if (of_values) return to_engine((*of_values)(values));
+    if (of_values) return to_engine((*of_values)(values), conventions);
     const Table result = std::get<NativeFunction::OfTables>(native.function.body)(tables);
-    return result.values().size() == 1 ? to_engine(result.at(0, 0)) : to_engine(result);
+    return result.values().size() == 1 ? to_engine(result.at(0, 0), conventions) : to_engine(result, conventions);
+  } catch (const Cancelled&) {
+    throw Interrupted{};
   } catch (const std::exception& error) {
     return value_error(is_utf8(error.what()) ? error.what() : "failed");
   } catch (...) {

@@ -8,6 +8,7 @@
 #include "engine/formats/literal.h"
 #include "engine/value/array.h"
 #include "engine/value/error.h"
+#include "engine/value/locale/conventions.h"
 
 namespace sheaf::api {
 namespace {
@@ -16,7 +17,7 @@ template <class Wanted, class Content>
 const Wanted& get(const Content& content, const Value& value, std::string_view wanted) {
   if (const auto* found = std::get_if<Wanted>(&content)) return *found;
   const std::string actual = value.is_error() ? value.error().code + " " + value.error().message
-                                              : as_literal(to_engine(value), {.abridged = true});
+                                              : as_literal(to_engine(value, Conventions()), {.abridged = true});
   throw Failure(fmt::format("expected {}, but the value is {}", wanted, actual));
 }
 
@@ -48,8 +49,23 @@ std::string_view checked(std::string_view text) {
   return text;
 }
 
-sheaf::Value to_engine(const Value& value) {
-  if (value.is_number()) return std::isfinite(value.number()) ? value.number() : num_error("the number is not finite");
+Format usual_format(Kind kind) {
+  constexpr Format kFormats[] = {kAutomatic,  kPercentDecimalFormat, kCurrencyFormat, kIsoDateFormat,
+                                 kTimeFormat, kIsoDateTimeFormat,    kDurationFormat};
+  return kFormats[size_t(kind)];
+}
+
+Kind kind_of(Format format) {
+  static_assert(int(Kind::date) == int(FormatKind::date) && int(Kind::duration) == int(FormatKind::duration));
+  return format.kind() == FormatKind::text ? Kind::number : Kind(format.kind());
+}
+
+sheaf::Value to_engine(const Value& value, const Conventions& conventions) {
+  if (value.is_number()) {
+    if (!std::isfinite(value.number())) return num_error("the number is not finite");
+    return {value.number(),
+            value.format().empty() ? usual_format(value.kind()) : conventions.format_for(checked(value.format()))};
+  }
   if (value.is_boolean()) return value.boolean();
   if (value.is_text()) return checked(value.text());
   if (value.is_blank()) return {};
@@ -58,29 +74,39 @@ sheaf::Value to_engine(const Value& value) {
   return make_error(*kind, checked(value.error().message));
 }
 
-sheaf::Value to_engine(const Table& table) {
-  sheaf::Value array =
-      make_array(table.rows(), table.columns(), [&](int row, int column) { return to_engine(table.at(row, column)); });
+sheaf::Value to_engine(const Table& table, const Conventions& conventions) {
+  sheaf::Value array = make_array(table.rows(), table.columns(), [&](int row, int column) {
+    return to_engine(table.values()[size_t(row) * table.columns() + column], conventions);
+  });
   if (array.is_error()) throw Failure(array.error().message());
   return array;
 }
 
-Value to_value(const sheaf::Value& value) {
-  if (value.is_number()) return value.number();
+Value to_value(const sheaf::Value& value, const Conventions& conventions) {
+  if (value.is_plain_number()) return value.number();
+  if (value.is_number()) return {value.number(), kind_of(value.format()), conventions.pattern_text(value.format())};
   if (value.is_boolean()) return value.boolean();
   if (value.is_text()) return std::string(value.text());
   if (value.is_error()) return Error{std::string(error_code(value.error().kind)), value.error().message()};
   return {};
 }
 
-Table to_table(const sheaf::Value& value) {
-  if (!value.is_array()) return to_value(value);
+Table to_table(const sheaf::Value& value, const Conventions& conventions) {
+  if (!value.is_array()) return to_value(value, conventions);
   const Array& array = value.array();
-  if (array.count() == 0) return to_value(ref_error("the array is empty"));
+  if (array.count() == 0) return to_value(first_of(array), conventions);
   std::vector<Value> values;
   values.reserve(array.count());
-  for (size_t i = 0; i < array.count(); ++i) values.push_back(to_value(array.borrow(i)));
+  for (size_t i = 0; i < array.count(); ++i) values.push_back(to_value(array.borrow(i), conventions));
   return {array.columns(), std::move(values)};
 }
+
+Result to_result(const sheaf::Value& value, const Conventions& conventions) {
+  if (!value.is_array()) return to_value(value, conventions);
+  return value.array().count() > 0 ? Result(to_table(value, conventions))
+                                   : to_value(first_of(value.array()), conventions);
+}
+
+sheaf::Value first_of(const Array& array) { return array.count() > 0 ? array.at(0) : ref_error("the array is empty"); }
 
 }  // namespace sheaf::api

@@ -3,34 +3,27 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <condition_variable>
 #include <csignal>
 #include <mutex>
-#include <thread>
 
 #include "apps/cli/terminal.h"
-#include "engine/builtin/context.h"
-#include "engine/formats/document.h"
 
 namespace sheaf::cli {
 namespace {
 
-using Seconds = std::chrono::duration<double>;
-constexpr double kTick = 0.1;
 constexpr double kProgressDelay = 1;
 constexpr double kGrace = 2;
 
-// Signals reach a process and not an object, so this is one for the process.
 struct Shared {
-  std::shared_ptr<Control> control = std::make_shared<Control>();
-  std::atomic<bool> timed_out{false};
+  std::shared_ptr<Supervisor> supervisor = std::make_shared<Supervisor>();
   std::atomic<bool> waiting{false};
   std::mutex mutex;
   std::string progress;
 };
 
+// It is never destroyed, as a signal may come at any time.
 Shared& shared() {
-  static Shared one;
+  static Shared& one = *new Shared;
   return one;
 }
 
@@ -38,75 +31,43 @@ void print_timeout(double seconds) { print_note(fmt::format("sheaf: time ran out
 
 std::string progress_line(double elapsed) {
   const std::lock_guard lock(shared().mutex);
-  const int64_t total = control()->cells_to_do;
+  const Control& control = *supervisor()->control();
+  const int64_t total = control.cells_to_do;
   std::string text = shared().progress;
-  if (text.empty()) text = total > 1 ? fmt::format("{} of {} cells", control()->cells_done.load(), total) : "working";
+  if (text.empty()) text = total > 1 ? fmt::format("{} of {} cells", control.cells_done.load(), total) : "working";
   return fmt::format("{}, {:.0f} s (Ctrl-C stops)", text, elapsed);
 }
 
-class Watch {
+// While one exists, Ctrl-C cancels the work.
+class CtrlC {
  public:
-  Watch(std::optional<double> timeout, IfStuck if_stuck) : timeout_(timeout), if_stuck_(if_stuck) {
-    resume();
-    shared().timed_out = false;
-    set_progress("");
+  explicit CtrlC(IfStuck if_stuck) {
     struct sigaction action {};
-    action.sa_handler = [](int) { control()->stop = true; };
+    action.sa_handler = [](int) { supervisor()->cancel(); };
     action.sa_flags = SA_RESTART | (if_stuck == IfStuck::exit ? SA_RESETHAND : 0);
     sigaction(SIGINT, nullptr, &previous_);
     if (previous_.sa_handler != SIG_IGN) sigaction(SIGINT, &action, nullptr);
-    if (timeout || isatty(STDERR_FILENO)) thread_ = std::thread([this] { keep_watch(); });
   }
-
-  ~Watch() {
+  ~CtrlC() {
     sigaction(SIGINT, &previous_, nullptr);
-    if (!thread_.joinable()) return;
-    {
-      const std::lock_guard lock(mutex_);
-      finished_ = true;
-    }
-    wake_.notify_one();
-    thread_.join();
     print_transient("");
   }
 
  private:
-  void keep_watch() {
-    const auto start = std::chrono::steady_clock::now();
-    std::unique_lock lock(mutex_);
-    double stopped_for = 0;
-    while (!wake_.wait_for(lock, Seconds(std::min(kTick, timeout_.value_or(kTick))), [&] { return finished_; })) {
-      const double elapsed = Seconds(std::chrono::steady_clock::now() - start).count();
-      if (timeout_ && elapsed >= *timeout_ && !shared().timed_out.exchange(true)) control()->stop = true;
-      if (elapsed >= kProgressDelay && !shared().waiting) print_transient(progress_line(elapsed));
-      if (timed_out() && control()->stop) stopped_for = elapsed - *timeout_;
-      if (stopped_for > kGrace && if_stuck_ == IfStuck::exit) {
-        print_timeout(*timeout_);
-        std::_Exit(int(Status::failure));
-      }
-    }
-  }
-
-  std::optional<double> timeout_;
-  IfStuck if_stuck_;
   struct sigaction previous_ {};
-  std::mutex mutex_;
-  std::condition_variable wake_;
-  bool finished_ = false;
-  std::thread thread_;
 };
 
 }  // namespace
 
-const std::shared_ptr<Control>& control() { return shared().control; }
+const std::shared_ptr<Supervisor>& supervisor() { return shared().supervisor; }
 
 void poll_stop() {
-  if (control()->stop) throw Interrupted{};
+  if (supervisor()->control()->stop) throw Interrupted{};
 }
 
-void resume() { control()->stop = false; }
+void resume() { supervisor()->resume(); }
 
-bool timed_out() { return shared().timed_out; }
+bool timed_out() { return supervisor()->timed_out(); }
 
 void set_progress(std::string text) {
   const std::lock_guard lock(shared().mutex);
@@ -134,10 +95,23 @@ std::optional<Status> report_faults(const std::function<Status()>& work) {
   return Status::unusable;
 }
 
-std::optional<Status> supervise(const std::function<Status()>& work, std::optional<double> timeout, IfStuck if_stuck) {
+std::optional<Status> supervise(const std::function<Status()>& work, std::optional<double> timeout, IfStuck if_stuck,
+                                const std::function<bool()>& is_outdated) {
+  WorkLimits limits{timeout};
+  const auto tick = [&](double elapsed) {
+    if (is_outdated && is_outdated()) supervisor()->cancel();
+    if (elapsed >= kProgressDelay && !shared().waiting) print_transient(progress_line(elapsed));
+    if (if_stuck == IfStuck::exit && timed_out() && supervisor()->control()->stop && elapsed > *timeout + kGrace) {
+      print_timeout(*timeout);
+      std::_Exit(int(Status::failure));
+    }
+  };
+  if (timeout || is_outdated || isatty(STDERR_FILENO)) limits.on_tick = tick;
+  resume();
+  set_progress("");
   const std::optional<Status> status = report_faults([&] {
-    const Watch watch(timeout, if_stuck);
-    return work();
+    const CtrlC ctrl_c(if_stuck);
+    return supervisor()->run(work, limits);
   });
   if (status || !timed_out()) return status;
   print_timeout(*timeout);

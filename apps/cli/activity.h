@@ -1,5 +1,5 @@
-// Watches over a command while it works: Ctrl-C and --timeout stop it through the Control, and a terminal shows its
-// progress after a second.
+// Runs a command's work under the engine's Supervisor: Ctrl-C and --timeout stop it, and a terminal shows its progress
+// after a second.
 #pragma once
 
 #include <functional>
@@ -8,14 +8,14 @@
 #include <string>
 
 #include "apps/cli/command.h"
-#include "engine/grid/workbook.h"
+#include "engine/edit/session.h"
 
 namespace sheaf::cli {
 
-// The one that every workbook of the process is given.
-const std::shared_ptr<Control>& control();
+// Every session of the process has this one, as signals reach a process and not an object.
+const std::shared_ptr<Supervisor>& supervisor();
 
-// Throws Interrupted once the Control says to stop. For long loops that calculate nothing.
+// Throws Interrupted once the work is to stop. For long loops that calculate nothing.
 void poll_stop();
 // Lets a command calculate again after it has caught Interrupted, as to show the best result so far.
 void resume();
@@ -37,7 +37,8 @@ enum class IfStuck { exit, wait };
 
 // Runs the work, and prints whatever it throws. Nothing if Ctrl-C stopped it.
 std::optional<Status> report_faults(const std::function<Status()>& work);
-// The same under watch.
-std::optional<Status> supervise(const std::function<Status()>& work, std::optional<double> timeout, IfStuck if_stuck);
+// The same under the supervisor. `is_outdated` is asked now and then on another thread, and stops the work as Ctrl-C.
+std::optional<Status> supervise(const std::function<Status()>& work, std::optional<double> timeout, IfStuck if_stuck,
+                                const std::function<bool()>& is_outdated = nullptr);
 
 }  // namespace sheaf::cli

@@ -47,7 +47,7 @@ inline constexpr Option kFile{"FILE", "A .sheet, .xlsx, .csv or .tsv file", Arit
 // Which of the common options a command takes. Each level includes those before it.
 enum class Common {
   none,
-  reading,      // --locale, --encoding
+  reading,      // --locale, --encoding, --allow-read
   calculating,  // --set, --now, --seed, --threads, --timeout, --no-optimize, --sheets-limits
   printing,     // --format
 };

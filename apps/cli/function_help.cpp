@@ -5,9 +5,9 @@
 #include <map>
 
 #include "apps/cli/help.h"
-#include "apps/cli/libraries.h"
 #include "engine/builtin/builtin.h"
 #include "engine/builtin/registry.h"
+#include "engine/edit/libraries.h"
 #include "engine/formats/scan.h"
 #include "engine/value/unicode.h"
 

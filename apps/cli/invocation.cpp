@@ -6,9 +6,8 @@
 #include <cmath>
 
 #include "apps/cli/activity.h"
-#include "apps/cli/libraries.h"
 #include "apps/cli/terminal.h"
-#include "engine/edit/request.h"
+#include "engine/edit/libraries.h"
 #include "engine/value/locale/conventions.h"
 #include "engine/value/locale/typed_input.h"
 #include "functions/catalog.h"
@@ -23,6 +22,7 @@ constexpr std::pair<Common, Option> kCommonOptions[] = {
     {Common::calculating, {"--seed N", "Make random numbers repeatable"}},
     {Common::reading, {"--locale NAME", "Read and show numbers and dates as in a locale, such as de-DE"}},
     {Common::reading, {"--encoding NAME", "The encoding of text files, if not UTF-8, such as windows-1252"}},
+    {Common::reading, {"--allow-read FOLDER", "Let a workbook name files under that folder too", Arity::repeated}},
     {Common::calculating, {"--threads N", "How many threads to use; by default one for each core"}},
     {Common::calculating, {"--timeout SECONDS", "Give up after that long"}},
     {Common::calculating, {"--no-optimize", "Evaluate every formula as it is written"}},
@@ -49,26 +49,11 @@ double parse_time(const std::string& text) {
   return time->number();
 }
 
-std::string use_line_for(std::string_view name) {
-  const NamedFunction* function = find_library_function(name);
-  return function ? fmt::format("the line `use {}` would define it", function->library) : "";
-}
-
 bool has_unknown_name(const Formula& formula) {
   return std::ranges::any_of(formula.nodes, [&](const SyntaxNode& node) {
     return (node.kind == SyntaxKind::call || node.kind == SyntaxKind::name) &&
            !standard_functions().find(formula.text(node.name));
   });
-}
-
-// The `=` of CELL=input. A quoted sheet name may hold one too.
-size_t find_equals_sign(std::string_view setting) {
-  bool quoted = false;
-  for (size_t i = 0; i < setting.size(); ++i) {
-    if (setting[i] == '\'') quoted = !quoted;
-    if (setting[i] == '=' && !quoted && i > 0) return i;
-  }
-  throw UsageError(fmt::format("--set takes CELL=input, not \"{}\"", setting));
 }
 
 }  // namespace
@@ -127,27 +112,24 @@ std::optional<int64_t> Invocation::integer(std::string_view option, int64_t leas
 }
 
 std::string Invocation::path() const {
-  return in_repl() ? repl_.path : text("FILE").value_or(text("--file").value_or(""));
+  return in_repl() ? repl_.session->opened_path() : text("FILE").value_or(text("--file").value_or(""));
 }
 
-Document& Invocation::document() {
-  if (in_repl()) return repl_.document();
-  if (document_) return *document_;
-  if (has("FILE") || has("--file")) {
-    document_ = std::make_unique<Document>(open(path()));
-  } else {
-    document_ = std::make_unique<Document>(load_bytes("", "untitled.sheet", standard_functions(), load_options()));
-    if (has("--set")) lend_libraries(document_->workbook);
-    apply_settings(document_->workbook);
-  }
-  return *document_;
+Session& Invocation::session() {
+  if (in_repl()) return *repl_.session;
+  if (session_) return *session_;
+  if (has("FILE") || has("--file")) return session_.emplace(open(path()));
+  session_.emplace(standard_functions(), SessionOptions{load_options(), supervisor()});
+  if (has("--set")) session_->lend_libraries();
+  apply_settings(*session_);
+  return *session_;
 }
 
 FormulaPtr Invocation::formula(std::string_view text) {
   FormulaPtr parsed = formula_from(text, workbook());
   if (in_repl()) return repl_.bind_answer(parsed);
   // Reading the libraries would take longer than most formulas do.
-  if (path().empty() && has_unknown_name(*parsed)) lend_libraries(workbook());
+  if (path().empty() && has_unknown_name(*parsed)) session().lend_libraries();
   return parsed;
 }
 
@@ -158,35 +140,45 @@ LoadOptions Invocation::load_options() const {
   if (options.locale && !Conventions().set_locale(*options.locale)) {
     throw UsageError(fmt::format("--locale takes a name such as de-DE, not \"{}\"", *options.locale));
   }
+  options.allow_read = texts("--allow-read");
   CalculationOptions& calculation = options.calculation;
   calculation.optimize = !has("--no-optimize");
   calculation.sheets_limits = has("--sheets-limits");
   calculation.threads = int(integer("--threads", 1, kMaxThreads).value_or(0));
   if (const auto now = text("--now")) calculation.now = parse_time(*now);
   if (const auto seed = integer("--seed", 0, INT64_MAX)) calculation.seed = *seed;
-  calculation.control = control();
+  calculation.control = supervisor()->control();
   calculation.hint_for_unknown_name = use_line_for;
   return options;
 }
 
-Document Invocation::open(const std::string& path) const {
-  Document document = load(path, standard_functions(), load_options());
-  for (const std::string& notice : document.notices) print_note(notice);
-  apply_settings(document.workbook);
-  return document;
+Session Invocation::open(const std::string& path) const {
+  Session session(loader_(path), path, standard_functions(), {load_options(), supervisor(), 0, /*keeps_files=*/false});
+  print_notices(session);
+  apply_settings(session);
+  return session;
 }
 
-std::vector<Invocation::Setting> Invocation::settings(Workbook& workbook) const {
-  std::vector<Setting> settings;
-  for (const std::string& setting : texts("--set")) {
-    const size_t equals = find_equals_sign(setting);
-    settings.push_back({cells_from(setting.substr(0, equals), workbook), setting.substr(equals + 1)});
-  }
-  return settings;
+Session Invocation::open_to_edit(const std::optional<std::string>& path) const {
+  SessionOptions options{load_options(), supervisor(), /*history=*/SIZE_MAX};
+  Session session = path ? Session(loader_(*path), *path, standard_functions(), std::move(options))
+                         : Session(standard_functions(), std::move(options));
+  if (!path) session.lend_libraries();
+  print_notices(session);
+  return session;
 }
 
-void Invocation::apply_settings(Workbook& workbook) const {
-  for (const auto& [cells, input] : settings(workbook)) type_into(workbook, cells, input);
+// All cells are found first, so that none is calculated with only some of the new inputs.
+void Invocation::apply_settings(Session& session) const {
+  const std::vector<std::string> written = texts("--set");
+  std::vector<std::pair<Range, std::string_view>> settings;
+  settings.reserve(written.size());
+  for (const std::string& setting : written) settings.push_back(setting_from(setting, session.workbook()));
+  for (const auto& [cells, input] : settings) session.type(cells, input);
+}
+
+void print_notices(Session& session) {
+  for (const std::string& notice : session.take_notices()) print_note(notice);
 }
 
 }  // namespace sheaf::cli

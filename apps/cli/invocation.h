@@ -9,16 +9,13 @@
 
 #include "apps/cli/arguments.h"
 #include "apps/cli/files.h"
-#include "engine/formats/load.h"
+#include "engine/edit/session.h"
 
 namespace sheaf::cli {
 
 // What the REPL lends to a :command.
 struct ReplLink {
-  std::function<Document&()> document;
-  int sheet = 0;
-  std::string path;
-  std::function<void(std::string_view statements)> enter;
+  Session* session = nullptr;
   std::function<FormulaPtr(const FormulaPtr&)> bind_answer;
 };
 
@@ -36,40 +33,40 @@ class Invocation {
 
   // FILE or --file under the common options, opened at first use; with neither, an empty workbook that uses the bundled
   // libraries. It is not destroyed at exit, which takes long for a large one.
-  Document& document();
-  Workbook& workbook() { return document().workbook; }
-  std::string path() const;                  // of that document; empty if it has none
-  int sheet() const { return repl_.sheet; }  // what a reference without a sheet means
+  Session& session();
+  Document& document() { return session().document(); }
+  Workbook& workbook() { return session().workbook(); }
+  std::string path() const;                                             // of that document; empty if it has none
+  int sheet() const { return in_repl() ? repl_.session->sheet() : 0; }  // what a reference without a sheet means
 
   // A formula outside a cell, with or without its `=`, in the workbook's locale.
   FormulaPtr formula(std::string_view text);
   // A cell, a range or a named range.
   Range range(std::string_view text);
 
-  // For commands that take several files: what the common options say, and a file opened with them. Prints its notices.
+  // For commands that take several files: what the common options say, and a file opened with them and with --set.
+  // Prints its notices.
   LoadOptions load_options() const;
-  Document open(const std::string& path) const;
+  Session open(const std::string& path) const;
+  // The same without --set, for a session that lasts and has a history. With no path, the workbook is empty.
+  Session open_to_edit(const std::optional<std::string>& path) const;
+  // Types each --set, in order.
+  void apply_settings(Session& session) const;
   void set_loader(Loader loader) { loader_ = std::move(loader); }
 
-  // Each --set.
-  struct Setting {
-    Range cells;
-    std::string input;
-  };
-  std::vector<Setting> settings(Workbook& workbook) const;
-
-  bool in_repl() const { return bool(repl_.document); }
+  bool in_repl() const { return repl_.session != nullptr; }
   // In the REPL, makes an edit as if it were typed, such as "Inputs!B1: 5", so that :save and :undo know of it.
   // Several lines are one edit. References to the workbook must be fetched again afterwards.
-  void enter(std::string_view statements) const { repl_.enter(statements); }
+  void enter(std::string_view statements) const { repl_.session->enter(statements); }
 
  private:
-  void apply_settings(Workbook& workbook) const;
-
   std::vector<Argument> arguments_;
   ReplLink repl_;
   Loader loader_ = read_file;
-  std::unique_ptr<Document> document_;
+  std::optional<Session> session_;
 };
+
+// Those that no earlier call has printed.
+void print_notices(Session& session);
 
 }  // namespace sheaf::cli

@@ -1,12 +1,11 @@
 #include "apps/cli/memory.h"
 
 #include <sys/resource.h>
-#include <unistd.h>
 
-#include <algorithm>
-#include <cstdio>
 #include <cstdlib>
 #include <new>
+
+#include "engine/value/platform.h"
 
 // The sanitizers have an allocator of their own, and map far more than they use.
 #ifdef SHEAF_SANITIZED
@@ -40,12 +39,7 @@ void sheaf::cli::use_huge_pages() { mi_option_enable(mi_option_large_os_pages); 
 void sheaf::cli::limit_memory() {
   rlimit limit{};
   if (getrlimit(RLIMIT_DATA, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY) return;
-  rlim_t bytes = rlim_t(sysconf(_SC_PHYS_PAGES)) * rlim_t(sysconf(_SC_PAGESIZE));
-  if (FILE* container = std::fopen("/sys/fs/cgroup/memory.max", "re")) {
-    if (rlim_t most = 0; std::fscanf(container, "%lu", &most) == 1) bytes = std::min(bytes, most);
-    std::fclose(container);
-  }
-  limit.rlim_cur = bytes / 4 * 3;
+  limit.rlim_cur = machine_memory() / 4 * 3;
   setrlimit(RLIMIT_DATA, &limit);
 }
 

@@ -1,4 +1,4 @@
-// --watch: runs a command again whenever a file that it read changes.
+// --watch: runs a command again whenever a file that it read changes, also while it is still running.
 #pragma once
 
 #include <optional>

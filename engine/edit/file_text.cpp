@@ -1,6 +1,8 @@
 #include "engine/edit/file_text.h"
 
 #include "engine/formats/input.h"
+#include "engine/formats/json.h"
+#include "engine/formats/scan.h"
 #include "engine/value/unicode.h"
 
 namespace sheaf {
@@ -23,11 +25,42 @@ std::string unquoted_body(const Statement& statement) {
   return unquote(statement.body).value_or(std::string(statement.body));
 }
 
+std::string header_for(std::string_view sheet) {
+  const auto is_special = [](char c) { return uint8_t(c) < ' ' || c == '"' || c == '[' || c == ']'; };
+  const bool is_plain = scan::trim(sheet) == sheet && std::ranges::none_of(sheet, is_special);
+  return '[' + (is_plain ? std::string(sheet) : json_string(sheet)) + "]\n";
+}
+
+bool is_setting(const Statement& statement, std::string_view key) {
+  return statement.kind == StatementKind::set && equal_ignoring_case(statement.subject, key);
+}
+
+bool names_a_file(const Statement& statement) {
+  return statement.kind == StatementKind::include || statement.kind == StatementKind::table_from ||
+         (statement.kind == StatementKind::use && statement.body.starts_with('"'));
+}
+
+std::vector<std::string_view> formulas_in(const Statement& statement) {
+  std::vector<std::string_view> parts;
+  const StatementKind kind = statement.kind;
+  if (kind == StatementKind::expect) parts.push_back(statement.subject);
+  if (kind == StatementKind::expect || kind == StatementKind::formula || kind == StatementKind::function ||
+      kind == StatementKind::name) {
+    parts.push_back(statement.body);
+  }
+  for (const TableRow& row : statement.rows) {
+    for (const std::string_view field : row.fields) {
+      if (is_formula_input(field)) parts.push_back(field.substr(1));
+    }
+  }
+  return parts;
+}
+
 std::optional<Locale> stated_locale(const Source& source) {
   std::vector<Diagnostic> faults;  // they are for the loader to report
   StatementReader reader(source, faults);
   while (const std::optional<Statement> statement = reader.next()) {
-    if (statement->kind != StatementKind::set || !equal_ignoring_case(statement->subject, "locale")) continue;
+    if (!is_setting(*statement, "locale")) continue;
     Conventions conventions;
     if (conventions.set_locale(unquoted_body(*statement))) return conventions.locale();
   }

@@ -19,6 +19,14 @@ std::string in_style_of(std::string_view old_bytes, std::string_view text);
 // The name in a header, or the value of a setting.
 std::string unquoted_body(const Statement& statement);
 
+// The header that starts a section for that sheet, with its line end.
+std::string header_for(std::string_view sheet);
+
+bool is_setting(const Statement& statement, std::string_view key);
+bool names_a_file(const Statement& statement);
+// The parts of a statement that are formulas, without their `=`. Those in a table still have their escapes.
+std::vector<std::string_view> formulas_in(const Statement& statement);
+
 // That of the file's own `set locale`, for which it is spelt whatever an option says.
 std::optional<Locale> stated_locale(const Source& source);
 

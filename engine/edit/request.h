@@ -8,11 +8,24 @@
 
 namespace sheaf {
 
-// With or without its `=`, in the workbook's locale.
+// With or without its `=`, spelt as the workbook's locale spells it.
 FormulaPtr formula_from(std::string_view text, const Workbook& workbook, Position origin = {});
+
+// Refuses a formula that parses only with the other decimal mark, and offers it in the right spelling. To take either
+// would let ROUND(x,2) have two arguments and ROUND(x*100,2) one.
+void require_own_spelling(std::string_view formula, const Workbook& workbook);
+
+// Of an input that is not a formula.
+Value value_from(std::string_view input, const Workbook& workbook);
+
+// The cells that a formula is a reference to, or a name of. It calculates nothing, so an open range gives none.
+std::optional<Range> written_range(const Formula& formula, const Workbook& workbook, int sheet = 0);
 
 // A cell, a range or a named range, as seen from `sheet`.
 Range cells_from(std::string_view text, Workbook& workbook, int sheet = 0);
+
+// Splits CELLS=input. The sheet of the cells needs no quotes there.
+std::pair<Range, std::string_view> setting_from(std::string_view text, Workbook& workbook);
 
 // As the statement `CELLS: input` does.
 void type_into(Workbook& workbook, const Range& cells, std::string_view input);

@@ -56,6 +56,11 @@ def repl(sheaf):
         ('A1: 1\nformat A1 0.0"x"\n{A1, 2}\n:undo\nformat B1 yyyy\nans', "1.0x 2 1.0x 2"),
         ("format A1:A2 0.0\nformat A1 0%\nformat A1:A2 0.00\nA1:A2: 1\nA2", "1.00"),
         ("E5000: 1\nROWS(E:E)\nE5000:\nROWS(E:E)", "5000 1000"),
+        ("A1: 1\nA1: 2\n[Two]\nA1: 3\n:undo\n:undo\n:undo\nA1\n:redo\n:redo\n:redo\nA1 + Sheet1!A1", "1 5"),
+        ("A1:A3 = ROW()\ntable A2\n  | 5 |\n  | 6 |\n  | 7 |\nSUM(A:A)", "19"),
+        ("5\nLET(ans, 1, ans) + ans\nA1 = LET(ans, 1, ans) + ans\nA1", "5 6 7"),
+        ("function F(x) = x\n\n  + 1\nF(1)", "2"),
+        ("table A1\n  | it's |\n  | 4 |\nname T = A1:A2 as table\n:inline SUM(T[it''s]) --width 80", "=SUM(T[it''s])"),
         ("A1: 1\r\nA1\r\n:quit\nA1", "1"),
         ("expect 1 is 1\nexpect 1 is 1\n:test", "1 passed, 0 failed"),
     ],
@@ -76,12 +81,13 @@ def test_no_command_starts_the_repl(sheaf):
     [
         ("A1 = 1 2", "A1 = 1 2\n         ^"),
         ("table A1\n  | 5 | =1 2 |", "expected"),
-        ("table Report!A2\n  | 5 |\n  | 6 |\n  | 7 |", "filled twice"),
+        ("table Report!A2\n  | 5 |\n  | =1 2 |", "expected"),
         ("use nothing", "no library nothing"),
         ("function SLICE(x) = x", "parameters"),
         (":frobnicate", "no command :frobnicate"),
         ("sheaf run model.sheet", "for the shell"),
         (":undo", "nothing to undo"),
+        (":redo", "nothing to redo"),
         (":load missing.sheet", "missing.sheet"),
         (":save book.xlsx", "sheaf convert"),
         (":help NOTHING", "no function NOTHING"),
@@ -260,16 +266,38 @@ def test_the_locale_option_never_changes_what_a_files_formulas_mean(repl):
 def test_a_saved_file_stands_alone(repl, sheaf):
     repl('A1 = LENGTH("1;2"; ";")\nA2: 1,5\n:save with.sheet', "--locale", "de-DE")
     assert json.loads(sheaf("run", "with.sheet", "--format", "json").stdout) == {"Sheet1": {"A1": 2, "A2": 1.5}}
-    repl("A1: length\n:save without.sheet")
-    assert Path("without.sheet").read_text() == "A1: length\n"
+    unrelated = 'A1: length\nA2 = "SLICE(1)" & LET(length, LAMBDA(x, x), length(1))\n'
+    repl(unrelated + ":save without.sheet")
+    assert Path("without.sheet").read_text() == unrelated
+
+
+def test_a_formula_over_a_field_of_a_file_is_marked_as_meant(repl, sheaf):
+    Path("data.csv").write_text("1,2\n3,4\n")
+    repl('table A1 from "data.csv"\nB1: 5\nB2:B3 = A2 * 2\n:save a.sheet')
+    assert Path("a.sheet").read_text() == 'table A1 from "data.csv"\nB1: 5\nB3 = A3 * 2\noverride B2 = A2 * 2\n'
+    assert sheaf("run", "a.sheet", "--show", "B2").stdout == "6\n"
+
+
+def test_a_session_has_one_spelling_of_formulas(repl, sheaf):
+    for typed in ("ROUND(PI(),2)", "A1 = ROUND(PI(),2)"):
+        assert "did you mean ROUND(PI();2)?" in repl(typed, "--locale", "de-DE", status=2).stderr
+    assert "did you mean ROUND(PI();2)?" in sheaf("eval", "--locale", "de-DE", "ROUND(PI(),2)", status=2).stderr
+    assert sheaf("eval", "--locale", "de-DE", "ROUND(PI()*100;2)").stdout == "314,16\n"
+
+
+@pytest.mark.parametrize("name", ["Assets & Debts", "Q1's", "a=b", "2026"])
+def test_set_needs_no_quotes_around_a_sheet(sheaf, name):
+    Path("a.sheet").write_text(f"A1 = 0\n[{name}]\nname n = S4\n")
+    assert sheaf("run", "a.sheet", "--set", f"{name}!S4=x=1", "--show", "n").stdout == "x=1\n"
+    assert "no sheet named No & Such" in sheaf("run", "a.sheet", "--set", "No & Such!S4=1", status=2).stderr
 
 
 def test_saving_to_another_folder_keeps_the_files_that_it_names(repl, sheaf):
     Path("data.csv").write_text("1,2\n")
     Path("out").mkdir()
-    repl("C1 = A1 + B1\n:save out/sum.sheet", "data.csv")
+    assert "--allow-read" in repl("C1 = A1 + B1\n:save out/sum.sheet", "data.csv").stderr
     assert Path("out/sum.sheet").read_text() == 'include "../data.csv"\nC1 = A1 + B1\n'
-    assert sheaf("run", "out/sum.sheet", "--show", "C1").stdout == "3\n"
+    assert sheaf("run", "out/sum.sheet", "--allow-read", ".", "--show", "C1").stdout == "3\n"
 
 
 def test_saving_through_a_link_to_a_folder_keeps_the_files_that_it_names(repl, sheaf):
@@ -278,7 +306,7 @@ def test_saving_through_a_link_to_a_folder_keeps_the_files_that_it_names(repl, s
     Path("link").symlink_to("deep/er")
     repl("C1 = A1 + B1\n:save link/sum.sheet", "data.csv")
     for folder in ("link", "deep/er"):
-        assert sheaf("run", f"{folder}/sum.sheet", "--show", "C1").stdout == "3\n"
+        assert sheaf("run", f"{folder}/sum.sheet", "--allow-read", ".", "--show", "C1").stdout == "3\n"
 
 
 def test_save_replaces_another_file_only_if_forced(repl):

@@ -145,3 +145,48 @@ def test_save_asks_if_the_file_has_changed_on_disk():
     assert Path("a.sheet").read_text() == "A1: 2\n"
     terminal.send("\x04")
     terminal.finish()
+
+
+@pytest.mark.parametrize("line_end", ["\r", "\n", "\r\n"])
+def test_a_pasted_function_goes_on_over_its_indented_lines(line_end):
+    terminal = start()
+    lines = [
+        "function F(x) = LET(",
+        "\ty, x * 2,",
+        "\ty)",
+        "  + 100",
+        "",
+        "  + 1000",
+        "expect F(1)",
+        "  is 1102",
+        "F(1) * 2",
+        "",
+    ]
+    terminal.send(line_end.join(lines))
+    assert "expected" not in terminal.wait_for("2204")
+
+
+def test_an_indented_line_that_comes_late_continues_the_statement():
+    terminal = start()
+    terminal.enter("function F(x) = x")
+    assert "continues" in terminal.enter("  + 100")
+    assert terminal.enter("F(1)") == "101"
+    assert terminal.enter("  -3") == "-3"
+
+
+@pytest.mark.parametrize(
+    ("keys", "shown"),
+    [
+        ("10 + 20\x1b[1;5D3", "330"),
+        ("10 + 20\x1b[1;3D\x1b[1;3D3", "330"),
+        ("10 + 20\x1bOd3", "330"),
+        ("10 + 20\x1b[1~\x1b[1;5C0\x1b[4~0", "300"),
+        ("10 + 20\x1b[H\x1b[3;5~", "20"),
+        ("\x1b[5~ + 1", "8"),
+        ("1\x1b[2~\x1bOP\x1b[15~\x1b[24;5~\x1b[Z\x1b[200~2\x1b[201~", "12"),
+    ],
+)
+def test_special_keys_move_or_do_nothing(keys, shown):
+    terminal = start()
+    terminal.enter("7")
+    assert terminal.enter(keys) == shown

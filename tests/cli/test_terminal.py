@@ -44,6 +44,14 @@ def test_watch_follows_the_files_that_were_read():
     terminal.finish(status=None)
 
 
+def test_watch_gives_up_a_runaway_formula_that_is_mended():
+    terminal = Terminal("run", write(f"A1 = {ENDLESS}\n"), "--show", "A1", "--watch")
+    terminal.wait_for("Ctrl-C stops")
+    write("A1 = 6 * 7\n")
+    assert "42" in terminal.wait_for("Watching")
+    terminal.child.close()
+
+
 def test_watch_finds_new_tests():
     write("expect TRUE\n")
     terminal = Terminal("test", ".", "--watch")

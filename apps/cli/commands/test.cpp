@@ -18,7 +18,8 @@ constexpr Option kOptions[] = {
 };
 
 std::vector<TestResult> test_file(const Invocation& invocation, const std::string& path) {
-  Document document = invocation.open(path);
+  Session session = invocation.open(path);
+  Document& document = session.document();
   if (file_type(path) != FileType::xlsx) return run_expectations(document);
   std::vector<TestResult> results = compare_with_saved(document, path);
   if (results.empty()) print_note(visible(path) + ": no formula has a stored result to compare with");
@@ -32,7 +33,7 @@ Status run(Invocation& invocation) {
     throw UsageError("--junit takes a name for the report, not the workbook " + *report);
   std::vector<TestSuite> suites;
   bool unreadable = false;
-  for (const std::string& path : find_files(invocation.texts("PATH"), {".sheet", ".xlsx"})) {
+  for (const std::string& path : find_files(invocation.texts("PATH"), {".sheet", ".xlsx", ".xlsm"})) {
     poll_stop();
     set_progress("testing " + path);
     try {

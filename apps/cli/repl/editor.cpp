@@ -11,10 +11,11 @@
 #include <clocale>
 #include <csignal>
 #include <cstdlib>
+#include <map>
 #include <utility>
 
 #include "apps/cli/terminal.h"
-#include "engine/builtin/context.h"
+#include "engine/edit/supervisor.h"
 #include "engine/formats/encoding.h"
 
 namespace sheaf::cli {
@@ -54,6 +55,44 @@ void print_choices(const std::vector<std::string>& words) {
   print_line(words.size() > kMostShown ? fmt::format("\nand {} more", words.size() - kMostShown) : "");
 }
 
+bool is_input_waiting() {
+  int bytes = 0;
+  return ioctl(STDIN_FILENO, FIONREAD, &bytes) == 0 && bytes > 0;
+}
+
+// libedit would type the tail of any escape sequence that it does not know. These are what terminals send for the
+// arrows, the keys above them and the function keys, alone or with Shift, Alt or Ctrl.
+void bind_special_keys(EditLine* line) {
+  const auto bind = [&](const std::string& sequence, const char* action) {
+    el_set(line, EL_BIND, ("\\e" + sequence).c_str(), action, nullptr);
+  };
+  const std::map<int, const char*> numbered{
+      {1, "ed-move-to-beg"},         {3, "ed-delete-next-char"}, {4, "ed-move-to-end"}, {5, "ed-search-prev-history"},
+      {6, "ed-search-next-history"}, {7, "ed-move-to-beg"},      {8, "ed-move-to-end"}};
+  constexpr int kLastFunctionKey = 24;
+  for (const std::string modifier : {"", ";2", ";3", ";4", ";5", ";6", ";7", ";8"}) {
+    const bool by_words = modifier >= ";3";
+    for (int key = 1; key <= kLastFunctionKey; ++key) {
+      const char* action = numbered.contains(key) ? numbered.at(key) : "ed-ignore";
+      bind(fmt::format("[{}{}~", key, modifier), key == 3 && by_words ? "em-delete-next-word" : action);
+    }
+    const std::map<char, const char*> lettered{{'A', "ed-prev-history"},
+                                               {'B', "ed-next-history"},
+                                               {'C', by_words ? "em-next-word" : "ed-next-char"},
+                                               {'D', by_words ? "ed-prev-word" : "ed-prev-char"},
+                                               {'F', "ed-move-to-end"},
+                                               {'H', "ed-move-to-beg"}};
+    for (const char key : std::string_view("ABCDEFHPQRSZ")) {
+      const char* action = lettered.contains(key) ? lettered.at(key) : "ed-ignore";
+      bind((modifier.empty() ? "[" : "[1" + modifier) + key, action);
+      if (modifier.empty()) bind(std::string("O") + key, action);
+    }
+  }
+  for (const char* sequence : {"Od", "[5D", "\\e[D"}) bind(sequence, "ed-prev-word");
+  for (const char* sequence : {"Oc", "[5C", "\\e[C"}) bind(sequence, "em-next-word");
+  for (const char* sequence : {"[200~", "[201~"}) bind(sequence, "ed-ignore");  // the marks around a paste
+}
+
 std::optional<std::string> read_plain_line() {
   std::string line;
   for (int character = 0; (character = std::getchar()) != '\n'; line += char(character)) {
@@ -88,7 +127,7 @@ class Editor::Terminal {
     el_set(line_, EL_BIND, "^I", "complete", nullptr);
     el_set(line_, EL_BIND, "^R", "em-inc-search-prev", nullptr);
     el_set(line_, EL_BIND, "^W", "ed-delete-prev-word", nullptr);
-    el_set(line_, EL_BIND, "\\e[3~", "ed-delete-next-char", nullptr);
+    bind_special_keys(line_);
     el_source(line_, nullptr);
 
     // Without SA_RESTART, so that Ctrl-C ends the read and not the program.
@@ -139,11 +178,9 @@ class Editor::Terminal {
   unsigned char complete() {
     const LineInfo* info = el_line(line_);
     const std::string typed(info->buffer, info->cursor);
-    // A tab that indents, or that more input follows at once because it was pasted, is just a space.
-    int waiting = 0;
-    ioctl(STDIN_FILENO, FIONREAD, &waiting);
-    if (waiting > 0 || typed.find_first_not_of(' ') == std::string::npos) {
-      el_insertstr(line_, " ");
+    // A tab that indents, or that more input follows at once because it was pasted, is just a tab.
+    if (is_input_waiting() || typed.find_first_not_of(" \t") == std::string::npos) {
+      el_insertstr(line_, "\t");
       return CC_REFRESH;
     }
     const auto [start, words] = completer_(typed);
@@ -180,6 +217,8 @@ std::optional<std::string> Editor::read(std::string_view prompt) {
   if (line && line->starts_with("\xEF\xBB\xBF")) line->erase(0, 3);
   return line;
 }
+
+bool Editor::has_more() const { return !terminal_ || put_back_ || is_input_waiting(); }
 
 void Editor::remember(const std::string& entry) {
   if (terminal_) terminal_->remember(entry);

@@ -25,6 +25,8 @@ class Editor {
   bool is_interactive() const { return terminal_ != nullptr; }
   // Without its line end. Nothing at the end of the input. Throws Interrupted at Ctrl-C.
   std::optional<std::string> read(std::string_view prompt);
+  // Whether reading on keeps nobody waiting: the input is piped, or more of it has been pasted.
+  bool has_more() const;
   // Makes it the next line to be read.
   void put_back(std::string line) { put_back_ = std::move(line); }
   // Adds to the history, which lasts from one session to the next.

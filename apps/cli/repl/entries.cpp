@@ -16,8 +16,8 @@ constexpr std::string_view kContinuation = "  ...> ";
 // What the lines so far say about the next one.
 enum class Sequel { none, if_indented, if_table_row, if_not_empty, any };
 
-// After a line of a formula. As in a file, an indented line continues a statement, but someone at a terminal cannot be
-// kept waiting to see whether one follows.
+// After a line of a formula. As in a file, an indented line continues a statement, but someone who types cannot be kept
+// waiting to see whether one follows.
 Sequel sequel_in_formula(std::string_view entry, const Nesting& nesting, bool takes_indented) {
   if (nesting.is_open()) return Sequel::any;
   if (std::string_view("=+-*/^&<>").find(scan::trim(entry).back()) != std::string_view::npos)
@@ -48,16 +48,23 @@ bool is_comment(std::string_view line) {
   return line.starts_with('#') && !parse_error_code(line.substr(0, line.find_first_of(" \t+-*&^=<>")));
 }
 
+bool continues_formula(std::string_view line) {
+  const std::string_view content = scan::trim(line);
+  return !content.empty() && scan::is_blank(line[0]) &&
+         std::string_view("+-*/^&<>").find(content[0]) != std::string_view::npos;
+}
+
 std::optional<std::string> read_entry(Editor& editor) {
   std::optional<std::string> first = editor.read(kPrompt);
   if (!first || scan::trim(*first).empty() || is_comment(*first)) return first;
-  std::string entry(scan::trim(*first));
-  const bool takes_indented = !editor.is_interactive() && starts_statement(entry);
+  // Its indent stays, so that the caller can tell that it may belong to the statement before.
+  std::string entry((continues_formula(*first) ? "  " : "") + std::string(scan::trim(*first)));
+  const bool is_statement = starts_statement(entry);
   std::deque<std::string> lines;  // which the nesting points into
   Nesting nesting;
   const auto sequel_after = [&](std::string line) {
     nesting.read(lines.emplace_back(std::move(line)));
-    return sequel_in_formula(entry, nesting, takes_indented);
+    return sequel_in_formula(entry, nesting, is_statement && editor.has_more());
   };
   Sequel sequel = starts_table(entry)        ? Sequel::if_table_row
                   : ends_with_formula(entry) ? sequel_after(entry)
@@ -65,6 +72,8 @@ std::optional<std::string> read_entry(Editor& editor) {
   while (sequel != Sequel::none) {
     std::optional<std::string> line = editor.read(kContinuation);
     if (!line) break;
+    // Some terminals paste an empty line after each line of a Windows file.
+    if (sequel == Sequel::if_indented && line->empty() && editor.is_interactive() && editor.has_more()) continue;
     if (!belongs(sequel, *line)) {
       if (!scan::trim(*line).empty()) editor.put_back(std::move(*line));
       break;

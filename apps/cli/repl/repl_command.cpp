@@ -8,20 +8,15 @@
 #include "apps/cli/function_help.h"
 #include "apps/cli/help.h"
 #include "apps/cli/invocation.h"
-#include "apps/cli/repl/answer.h"
 #include "apps/cli/repl/completion.h"
 #include "apps/cli/repl/entries.h"
-#include "apps/cli/repl/session.h"
 #include "apps/cli/repl/words.h"
 #include "apps/cli/results.h"
 #include "apps/cli/terminal.h"
-#include "engine/builtin/context.h"
 #include "engine/builtin/registry.h"
-#include "engine/formats/encoding.h"
-#include "engine/formats/input.h"
-#include "engine/formats/json.h"
+#include "engine/edit/constant.h"
 #include "engine/formats/scan.h"
-#include "engine/formats/sheet/nesting.h"
+#include "engine/formats/sheet/statement.h"
 #include "engine/tools/debug/preview.h"
 #include "engine/tools/source/check.h"
 #include "engine/tools/test/test.h"
@@ -45,13 +40,6 @@ std::string path_from(string_view text) {
   return text.starts_with("~/") && home ? home + std::string(text.substr(1)) : std::string(text);
 }
 
-// The input of a --set, whose line breaks must not start other statements.
-std::string as_statement_body(string_view input) {
-  input = scan::trim(input);
-  if (is_formula_input(input)) return indent_continuations(input);
-  return input.find_first_of("\r\n") == string_view::npos || !is_utf8(input) ? std::string(input) : json_string(input);
-}
-
 // It would be taken for the statement that gives a file's version.
 void refuse_shell_command(string_view entry) {
   if (!scan::skip(entry, "sheaf ")) return;
@@ -73,14 +61,12 @@ class Repl {
  public:
   explicit Repl(Invocation& invocation)
       : invocation_(invocation),
-        session_(invocation.text("FILE"), invocation.load_options()),
+        session_(invocation.open_to_edit(invocation.text("FILE"))),
         editor_([this](string_view line) {
           resume();  // an earlier Ctrl-C must not stop the loading of the draft
           return complete(line, workbook(), command_names());
         }) {
-    for (const auto& [cells, input] : invocation.settings(workbook())) {
-      session_.enter(fmt::format("{}: {}", workbook().address(cells), as_statement_body(input)));
-    }
+    invocation.apply_settings(session_);
   }
 
   Status run() {
@@ -96,8 +82,9 @@ class Repl {
         comment_.clear();
       }
       if (!entry) continue;
-      const std::optional<Status> status = supervise([&] { return attempt(*entry); }, invocation_.number("--timeout"),
+      const std::optional<Status> status = supervise([&] { return carry_out(*entry); }, invocation_.number("--timeout"),
                                                      interactive ? IfStuck::wait : IfStuck::exit);
+      print_notices(session_);
       if (!status && !interactive) throw Interrupted{};
       if (!status) print_note("\nStopped. The workbook is kept.");
       worst = std::max(worst, status.value_or(Status::success));
@@ -120,8 +107,9 @@ class Repl {
         {":test", "Run the workbook's expectations", &Repl::test},
         {":check", "Find likely mistakes, and what Google Sheets would refuse", &Repl::check},
         {":load FILE", "Open a workbook in place of this one", &Repl::load},
-        {":save [FILE]", "Write a .sheet file, keeping its comments and order", &Repl::save},
+        {":save [FILE]", "Write a .sheet file with its comments, or the xlsx file that is open", &Repl::save},
         {":undo", "Take back the last edit", &Repl::undo},
+        {":redo", "Make the last edit that was taken back again", &Repl::redo},
         {":time [ENTRY]", "Time an entry, or the calculation of the whole workbook", &Repl::time},
         {":quit", "Leave, as Ctrl-D does", &Repl::quit},
     };
@@ -139,16 +127,12 @@ class Repl {
 
   Workbook& workbook() { return session_.workbook(); }
 
-  Status attempt(string_view entry) {
-    try {
-      return carry_out(entry);
-    } catch (const std::bad_alloc&) {
-      session_.recover();
-      throw;
-    }
-  }
-
   Status carry_out(string_view entry) {
+    // Such a line comes alone if it is typed, if a paste is slow, or if an empty line precedes it.
+    if (continues_formula(entry) && !last_formula_.empty()) {
+      if (editor_.is_interactive()) print_note("This line continues the statement above.", Style::dim);
+      return enter(fmt::format("{}\n{}", std::exchange(last_formula_, ""), entry));
+    }
     entry = scan::trim(entry);
     if (is_comment(entry)) {
       comment_.append(entry) += '\n';
@@ -157,6 +141,7 @@ class Repl {
     const std::string comment = std::exchange(comment_, "");
     forced_ = false;
     if (entry.empty()) return Status::success;
+    last_formula_.clear();
     if (entry.starts_with(':')) return run_colon_command(entry);
     refuse_shell_command(entry);
     if (starts_statement(entry)) return enter(comment + std::string(entry));
@@ -170,18 +155,15 @@ class Repl {
 
   Invocation invocation_with(std::vector<Argument> arguments) {
     const auto bind = [this](const FormulaPtr& formula) {
-      const std::optional<Value>& answer = session_.answer();
-      return answer ? with_answer(formula, *answer, workbook()) : formula;
+      return answer_ ? answer_->bind(formula, workbook(), session_.sheet()) : formula;
     };
-    return Invocation(std::move(arguments),
-                      {[this]() -> Document& { return session_.document(); }, session_.sheet(), session_.opened_path(),
-                       [this](string_view statements) { session_.enter(statements); }, bind});
+    return Invocation(std::move(arguments), {&session_, bind});
   }
 
   Status evaluate(string_view text) {
     const FormulaPtr formula = invocation_with({}).formula(text);
     const Value answer = workbook().evaluate(formula, {.sheet = session_.sheet()});
-    session_.set_answer(answer);
+    answer_.emplace("ans", answer, workbook());
     print_value(workbook(), answer, output_format(invocation_));
     if (answer.is_error() && answer.error().kind == ErrorKind::name) advise_on_assignment(*formula);
     return Status::success;
@@ -207,9 +189,7 @@ class Repl {
   }
 
   Status enter(std::string statements) {
-    if (const std::optional<Value>& answer = session_.answer()) {
-      statements = with_answer_spelt_out(std::move(statements), *answer, workbook());
-    }
+    if (answer_) statements = answer_->spell_out(statements, workbook(), session_.sheet());
     Status status = Status::success;
     for (const Expectation& expectation : session_.enter(statements)) {
       const TestResult result = run_expectation(workbook(), expectation);
@@ -217,9 +197,12 @@ class Repl {
       print_report(result.detail, Style::red);
       status = Status::failure;
     }
-    if (editor_.is_interactive()) {
-      for (const Statement& statement : parse_statements({"", statements}))
-        if (statement.kind == StatementKind::formula) show_result(statement);
+    for (const Statement& statement : parse_statements({"", statements})) {
+      const StatementKind kind = statement.kind;
+      if (kind == StatementKind::formula || kind == StatementKind::function || kind == StatementKind::name) {
+        last_formula_ = statement.text;
+      }
+      if (kind == StatementKind::formula && editor_.is_interactive()) show_result(statement);
     }
     return status;
   }
@@ -325,15 +308,14 @@ class Repl {
   }
 
   Status test(string_view /*argument*/) {
-    session_.refresh();
-    const TestSuite suite{"", run_expectations(session_.document())};
+    Document listed = session_.load_text();
+    const TestSuite suite{"", run_expectations(listed)};
     print_unpassed(suite);
     return print_summary({&suite, 1});
   }
 
   Status check(string_view /*argument*/) {
-    session_.refresh();
-    const std::vector<Finding> findings = sheaf::check(session_.document(), {session_.draft_path(), session_.text()});
+    const std::vector<Finding> findings = sheaf::check(session_.load_text(), {session_.source_path(), session_.text()});
     for (const Finding& finding : findings) print_report(render(finding));
     if (findings.empty()) print_note("Found nothing.", Style::dim);
     return findings.empty() ? Status::success : Status::failure;
@@ -341,27 +323,41 @@ class Repl {
 
   Status load(string_view path) {
     if (path.empty()) throw UsageError(":load needs a file");
-    Session loaded(path_from(path), invocation_.load_options());
+    Session loaded = invocation_.open_to_edit(path_from(path));
     if (!forced_ && !may_discard()) return Status::success;
-    loaded.take_answer_from(session_);
     session_ = std::move(loaded);
     return Status::success;
   }
 
   Status save(string_view argument) {
-    const std::string path = argument.empty() ? session_.own_path() : path_from(argument);
+    const std::string path = argument.empty() ? session_.saved_path() : path_from(argument);
     if (path.empty()) throw UsageError("this workbook has no .sheet file yet, so name one: :save model.sheet");
-    if (!forced_ && file_type(path) == FileType::sheet && session_.would_overwrite(path)) {
-      const std::string why = path + (path == session_.own_path() ? " has changed on disk" : " exists");
-      if (!confirm(why + ". Replace it?")) throw UsageError(fmt::format("not saved, as {}; :save! replaces it", why));
+    const bool is_source = file_type(path) == FileType::sheet;
+    if (!is_source && (file_type(path) != FileType::xlsx || file_type(session_.opened_path()) != FileType::xlsx)) {
+      throw FileError(
+          path, "the REPL saves .sheet files, and xlsx files that it has opened; `sheaf convert` writes other formats");
     }
-    session_.save(path);
+    if (!forced_ && session_.would_overwrite(path)) {
+      const std::string why = path + (path == session_.saved_path() ? " has changed on disk" : " exists");
+      if (!confirm(why + ". Replace it?")) throw UsageError(fmt::format("not saved, as {}; :save! replaces it", why));
+      forced_ = true;
+    }
+    const Overwrite overwrite = forced_ ? Overwrite::anything : Overwrite::own_file;
+    for (const std::string& notice :
+         is_source ? session_.save_source(path, overwrite) : session_.save(path, overwrite)) {
+      print_note(fmt::format("{}: {}", path, notice));
+    }
     if (editor_.is_interactive()) print_note("Saved " + path);
     return Status::success;
   }
 
   Status undo(string_view /*argument*/) {
     if (!session_.undo()) throw UsageError("there is nothing to undo");
+    return Status::success;
+  }
+
+  Status redo(string_view /*argument*/) {
+    if (!session_.redo()) throw UsageError("there is nothing to redo");
     return Status::success;
   }
 
@@ -390,9 +386,11 @@ class Repl {
 
   Invocation& invocation_;
   Session session_;
+  std::optional<Constant> answer_;  // the last result
   Editor editor_;
-  std::string comment_;  // the lines for the next statement
-  bool forced_ = false;  // by a ! after the command's name
+  std::string comment_;       // the lines for the next statement
+  std::string last_formula_;  // the last entry, if it is a statement that an indented line may continue
+  bool forced_ = false;       // by a ! after the command's name
   bool finished_ = false;
 };
 

@@ -2,23 +2,20 @@
 
 #include "apps/cli/arguments.h"
 #include "engine/formats/scan.h"
+#include "engine/syntax/tokens.h"
 
 namespace sheaf::cli {
 namespace {
 
 // Up to the next space outside brackets and quotes.
 std::string_view take_word(std::string_view& text) {
-  int depth = 0;
-  char quote = 0;
-  return scan::take_while(text, [&](char c) {
-    if (quote != 0) {
-      if (c == quote) quote = 0;
-      return true;
+  Tokenizer tokenizer(text);
+  while (const std::optional<Token> token = tokenizer.next()) {
+    if (token->kind == TokenKind::space && token->depth == 0 && scan::is_space(token->text[0])) {
+      return scan::take(text, size_t(token->text.data() - text.data()));
     }
-    if (c == '"' || c == '\'') quote = c;
-    depth += int{c == '(' || c == '{' || c == '['} - int{c == ')' || c == '}' || c == ']'};
-    return depth > 0 || !scan::is_space(c);
-  });
+  }
+  return scan::take(text, text.size());
 }
 
 }  // namespace
