@@ -19,23 +19,25 @@ Value special_form() { return make_error(ErrorKind::error, "cannot be called as 
 Value map(Context& context, const AnyTable& first, Rest<AnyTable> rest) {
   const Value lambda = rest[rest.size() - 1].to_value();
   if (Value refusal = check_lambda(lambda, rest.size()); refusal.is_error()) return refusal;
-  std::vector<Table> tables{first};
+  std::vector<Input> inputs;
+  inputs.reserve(rest.size());
+  inputs.emplace_back(Input::Kind::elements, first.source());
   for (size_t i = 0; i + 1 < rest.size(); ++i) {
-    const Table& table = tables.emplace_back(rest[i]);
+    const Table table = rest[i];
+    inputs.emplace_back(Input::Kind::elements, table.source());
     if (table.size() == first.size()) continue;
     return value_error(fmt::format("the arrays must have one size, but are {} by {} and {} by {}", first.rows(),
                                    first.columns(), table.rows(), table.columns()));
   }
-  return map_elements(context, lambda, tables);
+  return tabulate(context, lambda, first.size(), inputs);
 }
 
 template <bool kByRow>
 constexpr auto kByLine = [](Context& context, const AnyTable& table, Raw lambda) {
   if (Value refusal = check_lambda(*lambda, 1); refusal.is_error()) return refusal;
   const Size size = kByRow ? Size{table.rows(), 1} : Size{1, table.columns()};
-  return tabulate(context, *lambda, size, [&](int row, int column, Value* arguments) {
-    arguments[0] = (kByRow ? table.row(row) : table.column(column)).to_value();
-  });
+  const Input lines(kByRow ? Input::Kind::rows : Input::Kind::columns, table.source());
+  return tabulate(context, *lambda, size, {&lines, 1});
 };
 
 template <auto kFold>
@@ -97,10 +99,8 @@ constexpr Builtin kArray[] = {
      [](Context& context, Side rows, Side columns, Raw lambda) {
        if (Value refusal = check_lambda(*lambda, 2); refusal.is_error()) return refusal;
        if (Value refusal = check_array_size(*rows, *columns); refusal.is_error()) return refusal;
-       return tabulate(context, *lambda, {int(*rows), int(*columns)}, [](int row, int column, Value* arguments) {
-         arguments[0] = row + 1;
-         arguments[1] = column + 1;
-       });
+       const Input places[] = {Input(Sequence{{int(*rows), 1}}), Input(Sequence{{1, int(*columns)}})};
+       return tabulate(context, *lambda, {int(*rows), int(*columns)}, places);
      },
      {.traits = kLoop | Trait::xlsx_prefixed, .shape = ResultShape::sized, .lambda_parameters = 2}},
 };

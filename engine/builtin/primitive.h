@@ -49,6 +49,7 @@ enum class Primitive : uint8_t {
   index,
   rows,
   columns,
+  row,
   transpose,
   to_row,
   to_column,

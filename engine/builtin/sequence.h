@@ -1,4 +1,4 @@
-// Evenly spaced numbers, which can feed a register program without being stored.
+// Evenly spaced numbers. A long sequence is a deferred array, so a loop over it need never store it.
 #pragma once
 
 #include "engine/value/array.h"
@@ -14,5 +14,8 @@ struct Sequence {
   double at(int index) const { return start + index * step; }
   Value to_array() const;
 };
+
+// Null unless the value is a sequence that has not been stored. All its numbers are finite.
+const Sequence* sequence_of(const Value& value);
 
 }  // namespace sheaf

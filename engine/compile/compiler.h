@@ -12,6 +12,8 @@
 namespace sheaf {
 
 class BuiltinRegistry;
+struct Elementwise;
+struct MemoNode;
 
 // What names mean outside a formula.
 class Scope {
@@ -37,6 +39,9 @@ struct Uses {
 };
 
 struct Program {
+  Program();
+  ~Program();
+
   bool may_be_costly() const { return uses.may_spill || !callees.empty() || !lambdas.empty(); }
 
   FormulaPtr formula;
@@ -45,6 +50,15 @@ struct Program {
   std::vector<const Program*> callees;
   std::vector<std::unique_ptr<Node>> nodes;
   std::vector<std::unique_ptr<Code>> lambdas;
+  std::vector<std::unique_ptr<Elementwise>> elementwise;
+  std::unique_ptr<Expression> tree;  // kept if any of its code may be specialised
+  bool is_for_fill = false;
+};
+
+// A memo that has just been emitted, with the definitions that it calls. Their references are known only later.
+struct EmittedMemo {
+  MemoNode* memo;
+  std::vector<const Program*> callees;
 };
 
 class Compiler {
@@ -85,7 +99,8 @@ class Compiler {
   std::map<std::vector<const Program*>, Uses> reached_;  // from a formula's callees
   std::map<std::string, std::set<std::string>> users_;   // each name ever used, with the definitions that used it
   std::vector<Job> jobs_;
-  int next_steady_id_ = 0;
+  std::vector<EmittedMemo> memos_;
+  uint64_t last_id_ = 0;  // of code and memos
 };
 
 }  // namespace sheaf

@@ -1,8 +1,9 @@
 #include "engine/compile/emit.h"
 
 #include "engine/builtin/primitive.h"
-#include "engine/compile/steady.h"
-#include "engine/run/fused_node.h"
+#include "engine/compile/invariants.h"
+#include "engine/compile/specialize/specializer.h"
+#include "engine/run/elementwise.h"
 #include "engine/run/nodes.h"
 #include "engine/run/reference_nodes.h"
 #include "engine/run/watch_nodes.h"
@@ -12,28 +13,37 @@ namespace {
 
 using Kind = Expression::Kind;
 
-Passing passing_of(const Builtin& builtin, size_t argument) {
-  return builtin.parameters[builtin.parameter_index(argument)].passing;
-}
-
 // As Sheets counts: 1 for each expression, and 1 more for each argument that is handed over unevaluated.
 int steps_of(const Expression& e) {
   if (e.kind == Kind::let || e.kind == Kind::lambda) return 1 + int(e.syntax->child_count);
   int steps = 1;
   for (size_t i = 0; e.kind == Kind::builtin && i < e.children.size(); ++i) {
-    steps += passing_of(*e.builtin, i) == Passing::lazy;
+    steps += e.builtin->passing_of(i) == Passing::lazy;
   }
   return steps;
+}
+
+void add_what_is_read(const Expression& e, EmittedMemo& emitted) {
+  std::vector<SheetReference>& references = emitted.memo->references;
+  constexpr size_t kTooMany = 64;
+  if (e.kind == Kind::reference && references.size() < kTooMany &&
+      std::ranges::find(references, e.reference) == references.end()) {
+    references.push_back(e.reference);
+  }
+  if (e.callee) emitted.callees.push_back(e.callee);
+  for (const Expression& child : e.children) add_what_is_read(child, emitted);
 }
 
 class Emitter {
  public:
   Emitter(Program& program, const EmitOptions& options) : program_(program), options_(options) {}
 
-  void emit_program(const Expression& body) {
+  void emit_program(Expression& body) {
     const Node* node = emit(body, options_.intersects);
-    if (options_.intersects && body.kind == Kind::reference) node = make<ScalarNode>(node);
-    program_.code.body = options_.function ? watched_body(node, program_.code, options_.function) : node;
+    const bool intersects = options_.intersects && body.kind == Kind::reference && !body.reference.reference.is_cell;
+    if (intersects) node = make<ScalarNode>(node);
+    if (options_.function) node = watched_body(node, program_.code, options_.function);
+    set_body(program_.code, body, node, options_.repeats && !intersects);
   }
 
  private:
@@ -45,23 +55,24 @@ class Emitter {
   }
 
   // `as_value` says that a one-cell range would only be read.
-  const Node* emit(const Expression& e, bool as_value = false) {
-    const Node* node = emit_kind(e, as_value);
+  const Node* emit(Expression& e, bool as_value = false) {
+    const Node* node = e.node = emit_kind(e, as_value);
     return options_.watch && e.syntax ? make<WatchedNode>(node, *program_.formula, *e.syntax, steps_of(e)) : node;
   }
 
-  Nodes emit_all(const Expression& parent, bool as_values = false) {
+  Nodes emit_all(Expression& parent, bool as_values = false) {
     Nodes nodes;
     nodes.reserve(parent.children.size());
-    for (const Expression& child : parent.children) nodes.push_back(emit(child, as_values));
+    for (Expression& child : parent.children) nodes.push_back(emit(child, as_values));
     return nodes;
   }
 
-  const Node* emit_kind(const Expression& e, bool as_value) {
+  const Node* emit_kind(Expression& e, bool as_value) {
     switch (e.kind) {
       case Kind::constant:
         return make<ConstantNode>(e.constant);
       case Kind::variable:
+        if (operands_) return (*operands_)[e.variable.index];
         return e.variable.is_capture ? make<CaptureNode>(e.variable.index) : make<SlotNode>(e.variable.index);
       case Kind::reference:
         return keep(make_reference_node(e.reference, as_value));
@@ -78,7 +89,9 @@ class Emitter {
       case Kind::function:
         return make<LambdaNode>(e.callee->code, e.captures);
       case Kind::apply:
-        return make<ApplyNode>(emit_all(e));
+        return make<ApplyNode>(emit_all(e), e.syntax->kind == SyntaxKind::call && e.children[0].kind == Kind::variable
+                                                ? program_.formula->text(e.syntax->name)
+                                                : "");
       case Kind::let:
         return let(e);
       case Kind::lambda:
@@ -86,54 +99,43 @@ class Emitter {
       case Kind::unknown:
         return make<UnknownFunctionNode>(e.constant, emit_all(e));
       case Kind::memo:
-        return make<MemoNode>(e.index, emit(e.children[0], as_value));
-      case Kind::steady:
-        return keep(make_steady_node(e, emit(e.children[0], as_value)));
-      case Kind::fused:
-        return fused(e, nullptr);
+        return memo(e, as_value);
+      case Kind::elementwise:
       case Kind::row:  // its array emits it
-      case Kind::input:
         break;
     }
-    return inputs_[e.index];
+    return elementwise(e);
   }
 
-  const Node* operation(const Expression& e) {
+  const Node* operation(Expression& e) {
     Nodes operands = emit_all(e, e.op != Operator::span);
     if (e.op == Operator::span) return keep(make_span_node(operands[0], operands[1]));
     if (!is_numeric_operator(e.op)) return call(operator_builtin(e.op), std::move(operands));
     return with_numeric_operator(e.op, [&]<Operator kOp>() { return make<NumericOperatorNode<kOp>>(operands); });
   }
 
-  const Node* array(const Expression& e) {
+  const Node* array(Expression& e) {
     std::vector<Nodes> rows;
     rows.reserve(e.children.size());
-    for (const Expression& row : e.children) rows.push_back(emit_all(row, true));
+    for (Expression& row : e.children) rows.push_back(emit_all(row, true));
     return make<ArrayLiteralNode>(std::move(rows));
   }
 
-  Nodes arguments_of(const Expression& call) {
+  Nodes arguments_of(Expression& call) {
     Nodes nodes;
     for (size_t i = 0; i < call.children.size(); ++i) {
-      const Passing passing = passing_of(*call.builtin, i);
+      const Passing passing = call.builtin->passing_of(i);
       nodes.push_back(emit(call.children[i], passing == Passing::scalar || passing == Passing::single));
     }
     return nodes;
   }
 
-  const Node* builtin(const Expression& e) {
+  const Node* builtin(Expression& e) {
     const Builtin& builtin = *e.builtin;
     if (builtin.primitive == Primitive::array_mode) return make<ArrayModeNode>(emit(e.children[0]));
     if (builtin.primitive == Primitive::branch) return make<BranchNode>(builtin, arguments_of(e));
-    if (builtin.primitive == Primitive::sum && e.children.size() == 1) {
-      const Expression& terms = e.children[0];
-      if (terms.kind == Kind::fused) return fused(terms, &builtin);
-      if (terms.kind == Kind::builtin && terms.builtin->primitive == Primitive::array_mode &&
-          terms.children[0].kind == Kind::fused) {
-        return make<ArrayModeNode>(fused(terms.children[0], &builtin));
-      }
-    }
     const Node* node = call(builtin, arguments_of(e));
+    if (has_effects(builtin, e.children.size())) node = make<EffectNode>(node, builtin.has(Trait::volatile_result));
     return builtin.has(Trait::array_arguments) ? make<ArrayModeNode>(node) : node;
   }
 
@@ -150,7 +152,7 @@ class Emitter {
     }
   }
 
-  const Node* let(const Expression& e) {
+  const Node* let(Expression& e) {
     Nodes parts = emit_all(e);
     for (size_t i = 0; options_.watch && i + 1 < parts.size(); ++i) {
       const Formula& formula = *program_.formula;
@@ -159,10 +161,10 @@ class Emitter {
     return make<LetNode>(e.index, parts);
   }
 
-  const Node* lambda(const Expression& e) {
-    const Expression& body = e.children[0];
+  const Node* lambda(Expression& e) {
+    Expression& body = e.children[0];
     const bool is_empty = body.syntax && body.syntax->kind == SyntaxKind::omitted;  // and costs no step
-    e.code->body = watched_body(is_empty ? emit_kind(body, false) : emit(body), *e.code, nullptr);
+    set_body(*e.code, body, watched_body(is_empty ? emit_kind(body, false) : emit(body), *e.code, nullptr), true);
     return make<LambdaNode>(*e.code, e.captures);
   }
 
@@ -170,33 +172,51 @@ class Emitter {
     return options_.watch ? make<WatchedBodyNode>(body, code, function) : body;
   }
 
-  const Node* fused(const Expression& e, const Builtin* sum) {
-    Fusion fusion{.program = e.program, .sum = sum};
-    for (const Expression& input : std::span(e.children).subspan(1)) {
-      if (input.kind == Kind::builtin && input.builtin->primitive == Primitive::sequence) {
-        const Nodes arguments = arguments_of(input);
-        fusion.inputs.push_back({make<BuiltinNode>(*input.builtin, arguments), input.builtin, arguments});
-      } else {
-        fusion.inputs.push_back({emit(input, true)});
-      }
+  const Node* memo(Expression& e, bool as_value) {
+    auto node = std::make_unique<MemoNode>();
+    node->id = ++options_.last_id;
+    node->inputs = e.analysis.inputs;
+    node->needs_range = e.index != 0;
+    node->is_light = e.analysis.is_light;
+    node->inner = emit(e.children[0], as_value);
+    EmittedMemo& emitted = options_.memos.emplace_back(EmittedMemo{node.get()});
+    add_what_is_read(e, emitted);
+    return keep(std::move(node));
+  }
+
+  const Node* elementwise(Expression& e) {
+    Elementwise& loop = *e.elementwise;
+    auto node = std::make_unique<ElementwiseNode>();
+    node->elementwise = &loop;
+    for (Expression& operand : std::span(e.children).subspan(1)) {
+      // A cell in a branch may be read only if the branch is taken.
+      node->operands.push_back(emit(operand, loop.conditions.empty()));
     }
-    inputs_.clear();
-    for (const Fusion::Input& input : fusion.inputs) inputs_.push_back(input.node);
-    fusion.tree = emit(e.children[0]);
-    if (sum) fusion.tree = make<BuiltinNode>(*sum, Nodes{fusion.tree});
-    for (size_t i = 0; i < inputs_.size(); ++i) inputs_[i] = make<SlotNode>(int(i));
-    fusion.tree_on_slots = emit(e.children[0]);
-    return keep(make_fused_node(std::move(fusion)));
+    operands_ = &node->operands;
+    node->in_place = emit(e.children[0]);
+    operands_ = nullptr;
+    if (loop.sum) node->in_place = call(*loop.sum, {node->in_place});
+    set_body(loop.code, e.children[0], emit(e.children[0]), true);
+    return keep(std::move(node));
+  }
+
+  void set_body(Code& code, const Expression& body, const Node* node, bool repeats) const {
+    code.body = node;
+    code.id = ++options_.last_id;
+    if (!options_.specializes || !repeats) return;
+    code.source = &body;
+    code.specializer = typed::specialize;
+    code.may_recurse = !code.parameters.empty() && calls_in_branch(body);
   }
 
   Program& program_;
   const EmitOptions& options_;
-  Nodes inputs_;  // of the fused arithmetic being emitted
+  const Nodes* operands_ = nullptr;  // what variables stand for, while elementwise arithmetic is emitted in place
 };
 
 }  // namespace
 
-void emit(const Expression& body, Program& program, const EmitOptions& options) {
+void emit(Expression& body, Program& program, const EmitOptions& options) {
   Emitter(program, options).emit_program(body);
 }
 

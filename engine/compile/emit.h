@@ -7,12 +7,16 @@
 namespace sheaf {
 
 struct EmitOptions {
-  bool watch = false;
-  bool intersects = false;  // a formula that is only a range gives one cell of it
-  const NamedFunction* function = nullptr;
+  bool watch;
+  bool specializes;  // hot code may become a typed program
+  bool repeats;      // the formula's own body may run many times
+  bool intersects;   // a formula that is only a range gives one cell of it
+  const NamedFunction* function;
+  uint64_t& last_id;
+  std::vector<EmittedMemo>& memos;  // gains those that are made
 };
 
-// Sets the bodies of the program's code and lambdas.
-void emit(const Expression& body, Program& program, const EmitOptions& options);
+// Sets the bodies of the program's code and lambdas, and the node of each expression.
+void emit(Expression& body, Program& program, const EmitOptions& options);
 
 }  // namespace sheaf

@@ -3,12 +3,29 @@
 
 #include <vector>
 
-#include "engine/run/registers.h"
+#include "engine/run/code.h"
+#include "engine/syntax/formula.h"
 
 namespace sheaf {
 
+struct Builtin;
+struct Elementwise;
 struct Program;
 struct TableLayout;
+
+// What an expression depends on and what it may do, with all that is in it. The functions that it calls are not looked
+// into.
+struct Analysis {
+  std::vector<Variable> inputs;  // those that are bound outside it
+  bool has_many_inputs = false;  // too many to list
+  bool is_light = false;         // it is only arithmetic and IF
+  bool has_calls = false;        // of built-ins
+  bool is_volatile = false;      // within one calculation
+  bool reads_cells = false;
+  bool reads_ranges = false;
+  bool reads_row = false;  // it means something else in another row
+  bool reads_column = false;
+};
 
 struct Expression {
   enum class Kind : uint8_t {
@@ -27,10 +44,8 @@ struct Expression {
     lambda,    // `code`, whose body is children[0]
     unknown,   // a function that only Sheets may know: `constant` is the error, and the children its arguments
     // The optimiser adds these.
-    memo,    // children[0], remembered as the closure's memo `index`
-    fused,   // children[0] is arithmetic on inputs, which the other children give; `program` does the same
-    input,   // number `index`
-    steady,  // children[0], remembered from row to row as number `index`
+    memo,         // children[0], remembered; if `index` is 1, only when a range is among its inputs
+    elementwise,  // children[0] is arithmetic whose variables stand for the other children
   };
 
   Kind kind = Kind::constant;
@@ -46,7 +61,9 @@ struct Expression {
   const TableLayout* layout = nullptr;
   Code* code = nullptr;
   std::vector<Variable> captures;
-  RegisterProgram program;
+  Analysis analysis;
+  Elementwise* elementwise = nullptr;
+  const Node* node = nullptr;  // once it has been emitted
   std::vector<Expression> children;
 };
 

@@ -249,6 +249,7 @@ class Resolver {
     Expression lambda{.kind = Kind::lambda, .code = &code};
     lambda.children.push_back(resolve(formula_.child(node, node.child_count - 1)));
     lambda.captures = std::move(bodies_.back().captures);
+    code.capture_count = int(lambda.captures.size());
     bodies_.pop_back();
     return lambda;
   }

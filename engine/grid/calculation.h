@@ -1,5 +1,4 @@
-// Calculates all that is pending, run by run: as a column kernel where the formula is plain arithmetic, on several
-// threads where it is costly, and otherwise a cell at a time.
+// Calculates all that is pending, run by run.
 #pragma once
 
 #include "engine/grid/cell_evaluator.h"

@@ -14,7 +14,13 @@ namespace sheaf {
 
 class Evaluator;
 struct Closure;
-struct Kernel;
+struct Expression;
+
+namespace typed {
+struct Request;
+struct TypedProgram;
+class Versions;
+}  // namespace typed
 
 // A fixed number of Values, on the stack if they are few.
 class Slots {
@@ -47,7 +53,7 @@ class Slots {
   Value* values_;
 };
 
-// Stands in the place of a lazy argument or a memo until it is evaluated.
+// Stands in the place of a lazy argument, or of a result, until it is evaluated.
 inline Value unevaluated() { return Range{}; }
 inline bool is_unevaluated(const Value& value) { return value.is_range() && value.range().sheet == uint16_t(kNoSheet); }
 
@@ -86,28 +92,38 @@ struct SheetReference {
 
 // The body of a formula, a named function or a lambda.
 struct Code {
+  using Specializer = std::unique_ptr<typed::TypedProgram> (*)(const typed::Request& request);
+
+  ~Code();
+
+  // Counts steps or calls, and says whether there have been enough to repay a typed program.
+  bool warm(int64_t steps) const {
+    const int left = steps_until_hot.load(std::memory_order_relaxed);
+    if (left > 0) steps_until_hot.store(int(std::max<int64_t>(0, left - steps)), std::memory_order_relaxed);
+    return left <= steps;
+  }
+
   const Node* body = nullptr;
   std::vector<std::string> parameters;
   int slot_count = 0;
-  int memo_count = 0;
-  std::shared_ptr<const Kernel> kernel;  // if the body is plain arithmetic
-  // What a call took when a loop last timed it; negative if it must stay on one thread.
-  mutable std::atomic<float> nanoseconds{0};
+  int capture_count = 0;
+  uint64_t id = 0;  // never given twice in a workbook, unlike an address
+
+  // Both are null for code that stays on the tree.
+  const Expression* source = nullptr;
+  Specializer specializer = nullptr;
+  mutable std::atomic<int> steps_until_hot{200};
+  mutable std::atomic<bool> may_recurse{false};  // in a way that a typed program could serve
+  mutable std::atomic<typed::Versions*> versions{nullptr};
+  mutable std::atomic<float> nanoseconds{0};  // for run_job
 };
 
 struct Closure final : Lambda {
-  Closure(const Code& code, size_t capture_count) : code(code), values(code.memo_count + capture_count) {
-    for (int i = 0; i < code.memo_count; ++i) memo(i) = unevaluated();
-  }
+  explicit Closure(const Code& code) : code(code), captures(code.capture_count) {}
   static const Closure& of(const Value& lambda) { return static_cast<const Closure&>(lambda.lambda()); }
 
-  Value& memo(int index) const { return values[index]; }
-  Value& capture(int index) const { return values[code.memo_count + index]; }
-  bool has_memo(int index) const { return !is_unevaluated(memo(index)); }
-
   const Code& code;
-  Slots values;  // only a lambda written directly in a loop's call has memos, and only that loop calls it
-  mutable bool drew_random = false;
+  Slots captures;
 };
 
 }  // namespace sheaf

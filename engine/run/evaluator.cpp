@@ -4,7 +4,7 @@
 
 #include <ctime>
 
-#include "engine/run/registers.h"
+#include "engine/run/typed/blocks.h"
 #include "engine/run/workers.h"
 #include "engine/value/locale/conventions.h"
 
@@ -25,33 +25,25 @@ uint64_t mix(uint64_t bits) {
 
 }  // namespace
 
-class Evaluator::SiteScope {
- public:
-  SiteScope(Evaluator& evaluator, const Site& site)
-      : evaluator_(evaluator),
-        outer_{std::exchange(evaluator.here_, site.cell), std::exchange(evaluator.in_cell_, site.in_cell),
-               evaluator.set_array_mode(site.array_mode)},
-        state_(std::exchange(evaluator.state_, {})),
-        stack_floor_(evaluator.stack_floor_),
-        extra_stacks_(evaluator.extra_stacks_) {
-    if (stack_floor_ == 0) evaluator.stack_floor_ = stack_position() - kStackTakenOnTrust;
-  }
-  ~SiteScope() {
-    evaluator_.here_ = outer_.cell;
-    evaluator_.in_cell_ = outer_.in_cell;
-    evaluator_.array_mode_ = outer_.array_mode;
-    evaluator_.state_ = state_;
-    evaluator_.stack_floor_ = stack_floor_;
-    evaluator_.extra_stacks_ = extra_stacks_;
-  }
+Evaluator::SiteScope::SiteScope(Evaluator& evaluator, const Site& site)
+    : evaluator_(evaluator),
+      outer_{std::exchange(evaluator.here_, site.cell), std::exchange(evaluator.in_cell_, site.in_cell),
+             evaluator.set_array_mode(site.array_mode)},
+      state_(std::exchange(evaluator.state_, {.evaluation = ++evaluator.last_evaluation_})),
+      stack_floor_(evaluator.stack_floor_),
+      extra_stacks_(evaluator.extra_stacks_) {
+  if (stack_floor_ == 0) evaluator.stack_floor_ = stack_position() - kStackTakenOnTrust;
+}
 
- private:
-  Evaluator& evaluator_;
-  Site outer_;
-  FormulaState state_;
-  uintptr_t stack_floor_;
-  int extra_stacks_;
-};
+Evaluator::SiteScope::~SiteScope() {
+  evaluator_.here_ = outer_.cell;
+  evaluator_.in_cell_ = outer_.in_cell;
+  evaluator_.array_mode_ = outer_.array_mode;
+  evaluator_.state_ = state_;
+  evaluator_.stack_floor_ = stack_floor_;
+  evaluator_.extra_stacks_ = extra_stacks_;
+  if (stack_floor_ == 0) evaluator_.memos_.end_formula();
+}
 
 Evaluator::Evaluator(CellSource& cells, const Conventions& conventions) : Context(cells, conventions) {}
 Evaluator::~Evaluator() = default;
@@ -63,6 +55,7 @@ void Evaluator::start(const EvaluationSettings& settings) {
 
 void Evaluator::forget() {
   cache_.clear();
+  memos_.clear();
   workers_.reset();
 }
 
@@ -77,16 +70,21 @@ Evaluator::Outcome Evaluator::evaluate(const Code& code, const Site& site) {
   Frame frame{*this, slots.data(), nullptr};
   Outcome outcome{stack_position() < stack_floor_ ? eval_with_room(code, frame) : code.body->eval(frame)};
   Value& value = outcome.value;
-  if (value.is_range() && site.want == Want::values) value = dereference(std::move(value));
-  if (value.is_lambda()) value = failure(ErrorKind::na, "a LAMBDA must be called, as in LAMBDA(x, x + 1)(2)");
-  if (value.is_array() && value.array().count() <= 1) value = to_scalar(value);
-  if (value.is_array() && value.array().is_deferred()) value.array().expand();  // while its cells are as they were
+  if (!value.is_number() && !(value.is_range() && site.want == Want::reference)) value = as_result(std::move(value));
   if (exhausted()) value = limit_error();
-  value.own();
   outcome.offline = state_.offline;
 
   if (observer) observer->leave_cell(observed, value, {state_.steps, state_.depth_reached});
   return outcome;
+}
+
+Value Evaluator::as_result(Value value) {
+  if (value.is_range()) value = dereference(std::move(value));
+  if (value.is_lambda()) value = failure(ErrorKind::na, "a LAMBDA must be called, as in LAMBDA(x, x + 1)(2)");
+  if (value.is_array() && value.array().count() <= 1) value = to_scalar(value);
+  if (value.is_array() && value.array().is_deferred()) value.array().expand();  // while its cells are as they were
+  value.own();
+  return value;
 }
 
 Value Evaluator::call_at_limit(const Code& code, Frame& frame) {
@@ -178,13 +176,17 @@ Workers* Evaluator::workers() {
   return workers_.get();
 }
 
-void Evaluator::assist(const Evaluator& main) {
+void Evaluator::assist(const Evaluator& main, int member) {
+  // Its evaluations are numbered apart from those of the other threads.
+  if (!std::exchange(main_, &main)) last_evaluation_ = uint64_t(member + 1) << 48;
   is_worker_ = true;
   settings_ = main.settings_;
   here_ = main.here_;
   in_cell_ = main.in_cell_;
   array_mode_ = main.array_mode_;
   state_ = main.state_;
+  state_.is_shared = true;
+  effects_ = {};
   extra_stacks_ = main.extra_stacks_;
   stack_floor_ = exhausted() ? UINTPTR_MAX : stack_floor();
 }
@@ -192,17 +194,21 @@ void Evaluator::assist(const Evaluator& main) {
 void Evaluator::report_to(Evaluator& main) {
   main.counters().take(counters());
   main.state_.offline |= state_.offline;
+  main.effects_.own_cell += std::exchange(effects_.own_cell, 0);
+  main.effects_.volatile_calls += std::exchange(effects_.volatile_calls, 0);
+  main.effects_.clock_reads += std::exchange(effects_.clock_reads, 0);
   if (exhausted()) main.pass_limit(state_.limit_passed);
 }
 
-Registers& Evaluator::registers() {
-  if (!registers_) registers_ = std::make_unique_for_overwrite<Registers>();
-  return *registers_;
+typed::BlockMemory& Evaluator::block_memory() {
+  if (!block_memory_) block_memory_ = std::make_unique_for_overwrite<typed::BlockMemory>();
+  return *block_memory_;
 }
 
 double Evaluator::now() {
+  ++effects_.clock_reads;
   if (!settings_.now) {
-    if (is_worker_) throw NeedsMainThread{};
+    if (main_) throw NeedsMainThread{};
     timespec time{};
     timespec_get(&time, TIME_UTC);
     settings_.now = conventions().local_serial(double(time.tv_sec) + std::floor(time.tv_nsec / 1e6) / 1e3);
@@ -212,7 +218,8 @@ double Evaluator::now() {
 
 // Each cell has a stream of its own, so its numbers do not depend on the order of calculation.
 double Evaluator::random() {
-  if (is_worker_) throw NeedsMainThread{.always = true};
+  if (state_.is_shared) throw NeedsMainThread{.always = true};
+  note_volatile_call();
   const uint64_t place =
       uint64_t(here_.sheet) << 48 | uint64_t(here_.column) << 32 | uint64_t(here_.row) << 1 | in_cell_;
   return double(mix(mix(mix(settings_.seed) ^ place) + state_.draws++) >> 11) * 0x1p-53;

@@ -7,6 +7,7 @@
 
 #include "engine/builtin/context.h"
 #include "engine/run/code.h"
+#include "engine/run/memo.h"
 #include "engine/run/observer.h"
 #include "engine/run/stack.h"
 #include "engine/run/table_cache.h"
@@ -15,7 +16,10 @@
 namespace sheaf {
 
 class Workers;
-struct Registers;
+
+namespace typed {
+struct BlockMemory;
+}
 
 struct EvaluationSettings {
   bool optimize = true;
@@ -28,10 +32,17 @@ struct EvaluationSettings {
   uint64_t seed = 0;
 };
 
-// Thrown on a worker thread by what must happen in order: drawing a random number, or touching the grid's state.
+// Thrown by a worker at what must happen in order: drawing a random number, or touching the grid's state.
 // The work is then done again on one thread.
 struct NeedsMainThread {
   bool always = false;
+};
+
+// Counts of what keeps a value from being remembered, or limits where it holds.
+struct Effects {
+  uint64_t own_cell = 0;  // an intersection, a dependency found while running, a limit
+  uint64_t volatile_calls = 0;
+  uint64_t clock_reads = 0;
 };
 
 // An error of the language itself, whose message no function's name should be put in front of.
@@ -45,7 +56,7 @@ class Evaluator final : public Context {
 
   // Before each calculation. The clock is read once, when first asked.
   void start(const EvaluationSettings& settings);
-  void forget();  // all that Context::cached holds
+  void forget();  // drops all caches and memos
   const EvaluationSettings& settings() const { return settings_; }
 
   struct Outcome {
@@ -61,6 +72,8 @@ class Evaluator final : public Context {
   };
   // Evaluates a whole formula. May be called while another is in progress.
   Outcome evaluate(const Code& code, const Site& site);
+  // What a formula gives for the value of its body: no range, lambda or array of one element.
+  Value as_result(Value value);
 
   // Runs a lambda's or named function's body on slots that start with its arguments.
   Value call(const Code& code, Value* slots, const Closure* closure) {
@@ -83,25 +96,46 @@ class Evaluator final : public Context {
   Value pass_limit(Limit limit);
   bool take_steps(int steps);  // false past the limit
   bool exhausted() const { return state_.limit_passed != Limit::none; }
-  uint64_t draws() const { return state_.draws; }
-  // Counts what makes a value good for this cell alone: an intersection, a dependency found while running, a limit.
-  uint64_t uses_of_own_cell() const { return uses_of_own_cell_; }
-  void note_use_of_own_cell() { ++uses_of_own_cell_; }
+  bool is_offline() const { return state_.offline; }
 
+  const Effects& effects() const { return effects_; }
+  void note_use_of_own_cell() { ++effects_.own_cell; }
+  void note_volatile_call() { ++effects_.volatile_calls; }
+  // Tells this evaluation of a formula from all others. No cell that it has read changes while it lasts.
+  uint64_t evaluation() const { return state_.evaluation; }
+  Value remembered(const MemoNode& node, Frame& frame) {
+    return memos_.eval(node, frame, main_ ? &main_->memos_ : nullptr);
+  }
+
+  // A worker may read only finished cells, and changes nothing in the grid.
   bool is_worker() const { return is_worker_; }
   Workers* workers();  // null where work must stay on this thread
   // Makes this a worker that goes on from where `main` stands, and hands back what it met.
-  void assist(const Evaluator& main);
+  void assist(const Evaluator& main, int member);
   void report_to(Evaluator& main);
 
-  Registers& registers();
+  // Typed programs stand in for the tree, and so keep its state up to date through these.
+  int depth() const { return state_.depth; }
+  void set_depth(int depth) { state_.depth = depth; }
+  uint64_t& draws() { return state_.draws; }
+  int& row() { return here_.row; }
+  struct Backoff {
+    int64_t wait = 0;
+    int64_t calls_left = 0;
+  };
+  Backoff& backoff() { return state_.backoff; }
+  typed::BlockMemory& block_memory();
+  class Detached;
 
   double now() override;
   double random() override;
   void poll() const override {
     if (stopped()) throw Interrupted{};
   }
-  void note_offline() override { state_.offline = true; }
+  void note_offline() override {
+    state_.offline = true;
+    note_use_of_own_cell();
+  }
 
  private:
   // All that belongs to one formula, and is set aside while it waits for another cell.
@@ -112,8 +146,26 @@ class Evaluator final : public Context {
     uint64_t draws = 0;
     Limit limit_passed = Limit::none;
     bool offline = false;
+    bool is_shared = false;  // other threads are working on it too
+    uint64_t evaluation = 0;
+    Backoff backoff;
   };
-  class SiteScope;
+
+  // Sets the formula in progress aside, for as long as another is evaluated.
+  class SiteScope {
+   public:
+    SiteScope(Evaluator& evaluator, const Site& site);
+    SiteScope(const SiteScope&) = delete;
+    SiteScope& operator=(const SiteScope&) = delete;
+    ~SiteScope();
+
+   private:
+    Evaluator& evaluator_;
+    Site outer_;
+    FormulaState state_;
+    uintptr_t stack_floor_;
+    int extra_stacks_;
+  };
 
   bool stopped() const { return settings_.stop->load(std::memory_order_relaxed); }
   Value enter(const Code& code, Frame& frame) {
@@ -134,13 +186,32 @@ class Evaluator final : public Context {
   EvaluationSettings settings_;
   FormulaState state_;
   uintptr_t stack_floor_ = 0;  // 0 between formulas
-  uint64_t uses_of_own_cell_ = 0;
+  Effects effects_;
+  uint64_t last_evaluation_ = 0;
   int extra_stacks_ = 0;
   bool is_worker_ = false;
+  const Evaluator* main_ = nullptr;  // that this one assists
   TableCache cache_;
+  MemoStore memos_;
   std::unique_ptr<LargeStack> spare_stack_;
-  std::unique_ptr<Registers> registers_;
+  std::unique_ptr<typed::BlockMemory> block_memory_;
   std::unique_ptr<Workers> workers_;
+};
+
+// While this lives the evaluator stands in a cell as a worker would, so that a typed program can do many rows of a fill
+// before the grid hears of any.
+class Evaluator::Detached {
+ public:
+  Detached(Evaluator& evaluator, Cell cell)
+      : site_(evaluator, {cell}), evaluator_(evaluator), was_worker_(std::exchange(evaluator.is_worker_, true)) {}
+  Detached(const Detached&) = delete;
+  Detached& operator=(const Detached&) = delete;
+  ~Detached() { evaluator_.is_worker_ = was_worker_; }
+
+ private:
+  SiteScope site_;
+  Evaluator& evaluator_;
+  bool was_worker_;
 };
 
 }  // namespace sheaf

@@ -1,12 +1,11 @@
 // The nodes of the language's plain constructs. emit.cpp is their one user.
 #pragma once
 
-#include <fmt/core.h>
-
 #include "engine/builtin/operators.h"
-#include "engine/builtin/stacking.h"
 #include "engine/run/call.h"
 #include "engine/run/evaluator.h"
+#include "engine/run/operations.h"
+#include "engine/run/typed/driver.h"
 #include "engine/value/coerce.h"
 #include "engine/value/decimal.h"
 
@@ -37,7 +36,7 @@ struct SlotNode final : Node {
 
 struct CaptureNode final : Node {
   explicit CaptureNode(int index) : index(index) {}
-  Value eval(Frame& frame) const override { return frame.closure->capture(index).borrow(); }
+  Value eval(Frame& frame) const override { return frame.closure->captures[index].borrow(); }
   int index;
 };
 
@@ -53,36 +52,27 @@ struct UnknownFunctionNode final : Node {
   Nodes arguments;
 };
 
-struct MemoNode final : Node {
-  MemoNode(int index, const Node* inner) : index(index), inner(inner) {}
-
+// Tells the memos around a call that its result is volatile, or else belongs to its own cell.
+struct EffectNode final : Node {
+  EffectNode(const Node* inner, bool is_volatile) : inner(inner), is_volatile(is_volatile) {}
   Value eval(Frame& frame) const override {
-    const Closure& closure = *frame.closure;
-    if (closure.has_memo(index)) return closure.memo(index).borrow();
-    const uint64_t draws = frame.evaluator.draws();
-    Value value = inner->eval(frame);
-    // Later memos may read this value through a LET name, so one draw ends all remembering.
-    closure.drew_random |= frame.evaluator.draws() != draws;
-    if (!closure.drew_random) closure.memo(index) = value;
-    return value;
+    is_volatile ? frame.evaluator.note_volatile_call() : frame.evaluator.note_use_of_own_cell();
+    return inner->eval(frame);
   }
-
-  int index;
   const Node* inner;
+  bool is_volatile;
 };
 
-// A node, or the slot, constant or memo that it would read, which then needs no virtual call.
+// A node, or the slot or constant that it would read, which then needs no virtual call.
 class Operand {
  public:
   explicit Operand(const Node* node) : node_(node) {
     if (const auto* slot = dynamic_cast<const SlotNode*>(node)) slot_ = slot->index;
     if (const auto* constant = dynamic_cast<const ConstantNode*>(node)) constant_ = &constant->value;
-    if (const auto* memo = dynamic_cast<const MemoNode*>(node)) memo_ = memo->index;
   }
   [[gnu::always_inline]] Value eval(Frame& frame) const {
     if (slot_ >= 0) return frame.slots[slot_].borrow();
     if (constant_) return constant_->borrow();
-    if (memo_ >= 0 && frame.closure->has_memo(memo_)) return frame.closure->memo(memo_).borrow();
     return node_->eval(frame);
   }
 
@@ -90,7 +80,6 @@ class Operand {
   const Node* node_;
   const Value* constant_ = nullptr;
   int slot_ = -1;
-  int memo_ = -1;
 };
 
 template <Operator kOp>
@@ -109,29 +98,7 @@ struct NumericOperatorNode final : Node {
         return result;
       }
     }
-    return call(a, b, frame);
-  }
-
-  // Two plain vectors, which are too short to be worth a register program. Gives blank for all else.
-  static Value on_plain_arrays(const Array& a, const Array& b) {
-    const auto is_plain = [](const Array& array) { return array.is_numeric() && array.format().is_automatic(); };
-    if (!is_plain(a) || !is_plain(b) || a.size() != b.size() || a.count() < 2) return {};
-    NumericArray result = new_numeric_array(a.size());
-    for (size_t i = 0; i < a.count(); ++i) {
-      result.numbers[i] = arithmetic<kOp>(a.numbers()[i], b.numbers()[i]);
-      if (!std::isfinite(result.numbers[i])) return {};
-    }
-    return std::move(result.value);
-  }
-
-  [[gnu::noinline]] static Value call(Value& a, Value& b, Frame& frame) {
-    if constexpr (!is_comparison(kOp) && !kIsUnary) {
-      if (a.is_array() && b.is_array() && frame.evaluator.in_array_mode() && frame.evaluator.settings().optimize) {
-        if (Value result = on_plain_arrays(a.array(), b.array()); result.is_array()) return result;
-      }
-    }
-    Value operands[] = {std::move(a), std::move(b)};
-    return call_builtin(operator_builtin(kOp), {operands, kIsUnary ? 1U : 2U}, frame);
+    return operate(kOp, a, b, frame);
   }
 
   Operand left;
@@ -233,24 +200,12 @@ struct ArrayLiteralNode final : Node {
       for (size_t i = 0; i < elements.size(); ++i) eval_into(elements[i], *rows[row][i], frame);
       if (elements.size() == 1) {
         blocks[row] = std::move(elements[0]);
-      } else if (blocks[row] = join(join_side_by_side, elements, frame.evaluator); blocks[row].is_error()) {
-        return blocks[row];
+      } else if (blocks[row] = join_literal(elements.all(), true, frame.evaluator);
+                 blocks[row].is_error() || rows.size() == 1) {
+        return std::move(blocks[row]);
       }
     }
-    return join(stack_blocks, blocks, frame.evaluator);
-  }
-
-  static Value join(Value (*how)(std::span<const Table>), const Slots& parts, Evaluator& evaluator) {
-    std::vector<Table> tables;
-    tables.reserve(parts.size());
-    for (const Value& part : parts.all()) {
-      if (part.is_range()) {
-        if (Value cycle = evaluator.cells().prepare(part.range(), evaluator); cycle.is_error()) return cycle;
-      }
-      tables.emplace_back(part, evaluator.cells());
-    }
-    Value joined = how(tables);
-    return joined.is_error() ? attributed(joined) : joined;
+    return join_literal(blocks.all(), false, frame.evaluator);
   }
 
   std::vector<Nodes> rows;
@@ -274,10 +229,10 @@ struct LetNode final : Node {
 struct LambdaNode final : Node {
   LambdaNode(const Code& code, std::vector<Variable> captures) : code(code), captures(std::move(captures)) {}
   Value eval(Frame& frame) const override {
-    auto* closure = new Closure(code, captures.size());
+    auto* closure = new Closure(code);
     for (size_t i = 0; i < captures.size(); ++i) {
       const Variable from = captures[i];
-      closure->capture(int(i)) = from.is_capture ? frame.closure->capture(from.index) : frame.slots[from.index];
+      closure->captures[i] = from.is_capture ? frame.closure->captures[from.index] : frame.slots[from.index];
     }
     return Value::adopt(Type::lambda, closure);
   }
@@ -289,6 +244,9 @@ inline Value call_code(const Code& code, const std::vector<Operand>& arguments, 
   const Slots slots(code.slot_count);
   Value* slot = slots.data();
   for (const Operand& argument : arguments) eval_into(*slot++, argument, frame);
+  if (code.may_recurse.load(std::memory_order_relaxed) && frame.evaluator.depth() > 1) {
+    return typed::call_recursive(frame.evaluator, code, slots.data(), closure);
+  }
   return frame.evaluator.call(code, slots.data(), closure);
 }
 
@@ -300,27 +258,20 @@ struct CallNode final : Node {
 };
 
 struct ApplyNode final : Node {
-  explicit ApplyNode(const Nodes& parts) : callee(parts[0]), arguments(parts.begin() + 1, parts.end()) {}
+  ApplyNode(const Nodes& parts, std::string_view variable)
+      : callee(parts[0]), arguments(parts.begin() + 1, parts.end()), variable(variable) {}
 
   Value eval(Frame& frame) const override {
     const Value lambda = callee.eval(frame);
-    if (!lambda.is_lambda() || Closure::of(lambda).code.parameters.size() != arguments.size()) return refuse(lambda);
-    return call_code(Closure::of(lambda).code, arguments, &Closure::of(lambda), frame);
-  }
-
-  [[gnu::cold, gnu::noinline]] Value refuse(const Value& other) const {
-    if (other.is_error()) return other;
-    if (!other.is_lambda()) {
-      return failure(ErrorKind::value,
-                     fmt::format("only a lambda can be called, not this {}", type_name(other.type())));
+    if (!lambda.is_lambda() || Closure::of(lambda).code.parameters.size() != arguments.size()) {
+      return refusal_to_apply(lambda, arguments.size(), variable);
     }
-    const size_t wanted = Closure::of(other).code.parameters.size();
-    return failure(ErrorKind::na, fmt::format("the lambda takes {} argument{}, but got {}", wanted,
-                                              wanted == 1 ? "" : "s", arguments.size()));
+    return call_code(Closure::of(lambda).code, arguments, &Closure::of(lambda), frame);
   }
 
   Operand callee;
   std::vector<Operand> arguments;
+  std::string_view variable;  // the callee's name, if it is one
 };
 
 }  // namespace sheaf

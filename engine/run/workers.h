@@ -1,49 +1,44 @@
-// Shares independent work among threads. Each has an Evaluator of its own.
+// Shares independent work among threads, once timing shows it to be costly. The calls of a helper, the rows of a fill
+// and single cells all go this one way. Each thread has an Evaluator of its own.
 #pragma once
 
-#include <algorithm>
 #include <atomic>
-#include <cstdint>
-#include <functional>
 #include <memory>
-#include <utility>
+#include <span>
 #include <vector>
+
+#include "engine/run/evaluator.h"
 
 namespace sheaf {
 
-class Evaluator;
 class ThreadPool;
-class Value;
 
 int64_t clock_nanoseconds();
 
-// Says how many of a loop's items to time next. A long loop times its first few alone, and trusts only the last of
-// those: the others may have built an index that every worker would build again.
-class Batches {
+// Items whose results do not depend on each other's.
+class Job {
  public:
-  Batches(int64_t items, bool is_cost_known)
-      : untrusted_(items < 16 || is_cost_known ? 0 : 4), size_(is_cost_known ? 16 : 1) {}
+  // Does items in order, on the calling thread.
+  virtual void run(int64_t begin, int64_t end) = 0;
+  // Gives the results of items from `begin` on, and changes nothing else. It may leave some unevaluated, and may give
+  // up by throwing NeedsMainThread. Those items are then run in order.
+  virtual void run_apart(Evaluator& worker, int64_t begin, std::span<Evaluator::Outcome> results) = 0;
+  virtual void keep(int64_t item, Evaluator::Outcome&& result) = 0;
 
-  bool is_cost_trusted() const { return untrusted_ == 0; }
-  int64_t next() {
-    if (untrusted_ == 0) return std::exchange(size_, std::min<int64_t>(size_ * 4, 1 << 20));
-    --untrusted_;
-    return 1;
-  }
+  int64_t count = 0;
+  float least_cost = 0;  // the nanoseconds that an item must take for threads to be of use
+  // If not, all that workers have found is kept before any other item runs, since that item may make it outdated.
+  bool is_ordered = true;
+  int64_t most_timed_at_once = 1 << 16;
+  int64_t most_shared_at_once = 1 << 14;
 
- private:
-  int untrusted_;
-  int64_t size_;
+ protected:
+  ~Job() = default;
 };
 
-// Workers' results wait until all are done. When they grow large, this sends the work back to one thread.
-class HeldResults {
- public:
-  void add(const Value& result);
-
- private:
-  std::atomic<int64_t> elements_{0};
-};
+// `cost` keeps the nanoseconds that an item took, for the next job of the same kind. It is negative if none can be
+// shared.
+void run_job(Evaluator& evaluator, Job& job, std::atomic<float>& cost);
 
 class Workers {
  public:
@@ -53,9 +48,9 @@ class Workers {
   // Whether work of that length is worth sharing. Starting the threads is not, until enough such work has come up.
   bool worth_sharing(double nanoseconds);
 
-  enum class Result : uint8_t { done, not_now, never };
-  // Calls work(evaluator, begin, end) on pieces of [0, count). Unless it is done, the caller must do all of it itself.
-  Result run(int64_t count, const std::function<void(Evaluator&, int64_t, int64_t)>& work);
+  enum class Result : uint8_t { done, given_up, never };
+  // Either way, the items have been done when this returns.
+  Result share(Job& job, int64_t begin, int64_t end);
 
  private:
   Evaluator& main_;

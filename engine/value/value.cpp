@@ -40,7 +40,12 @@ struct TextStorage {
     return Value::adopt(Type::text, shared);
   }
 
-  static void destroy(const Text& text) { delete text.split_.load(std::memory_order_acquire); }
+  // Stands for the pieces of a text that has been split once. Most are never split again, and theirs are not kept.
+  static Text::Split* split_once() { return reinterpret_cast<Text::Split*>(alignof(Text::Split)); }
+
+  static void destroy(const Text& text) {
+    if (const Text::Split* split = text.split_.load(std::memory_order_acquire); split != split_once()) delete split;
+  }
 };
 
 namespace {
@@ -59,14 +64,17 @@ std::string_view drawing_of(const Value& sparkline) {
 
 const Value* Text::find_split(std::string_view delimiter, uint64_t variant) const {
   const Split* split = split_.load(std::memory_order_acquire);
-  return split && split->variant == variant && split->delimiter == delimiter ? &split->pieces : nullptr;
+  return split && split != TextStorage::split_once() && split->variant == variant && split->delimiter == delimiter
+             ? &split->pieces
+             : nullptr;
 }
 
 void Text::keep_split(std::string_view delimiter, uint64_t variant, const Value& pieces) const {
-  if (size_ <= 1 || split_.load(std::memory_order_relaxed)) return;
-  auto* split = new Split{std::string(delimiter), variant, pieces};
-  Split* none = nullptr;
-  if (!split_.compare_exchange_strong(none, split, std::memory_order_release)) delete split;
+  Split* before = split_.load(std::memory_order_relaxed);
+  if (size_ <= 1 || (before && before != TextStorage::split_once())) return;
+  Split* next = before ? new Split{std::string(delimiter), variant, pieces} : TextStorage::split_once();
+  if (!split_.compare_exchange_strong(before, next, std::memory_order_release) && next != TextStorage::split_once())
+    delete next;
 }
 
 Value::Value(std::string_view text) {

@@ -159,7 +159,8 @@ constexpr Builtin kFunctions[] = {
     {"ROW([cell_reference])",
      "The number of a cell's row, or of the formula's own.",
      {"ROW(C9)", "9"},
-     [](Context& context, const Opt<Place>& reference) { return position(context, reference, true); }},
+     [](Context& context, const Opt<Place>& reference) { return position(context, reference, true); },
+     {.primitive = Primitive::row}},
 
     {"COLUMNS(range)",
      "How many columns a range or array has.",

@@ -1,7 +1,8 @@
 // From many values to one text, and back.
-#include <vector>
+#include <boost/container/small_vector.hpp>
 
 #include "engine/builtin/builtin.h"
+#include "engine/builtin/kept_split.h"
 #include "engine/builtin/primitive.h"
 #include "engine/run/select/sparse.h"
 #include "engine/value/characters.h"
@@ -65,7 +66,7 @@ struct Splitting {
 };
 
 Value split(std::string_view text, const Splitting& how, const Conventions& conventions) {
-  std::vector<Value> pieces;
+  boost::container::small_vector<Value, 16> pieces;
   for (bool more = true; more;) {
     const std::string_view delimiter = how.find_in(text);
     const std::string_view piece(text.data(), delimiter.data());
@@ -116,8 +117,7 @@ constexpr Builtin kFunctions[] = {
      {R"(SPLIT("1,b;;3", ",;"))", "{1, b, 3}"},
      [](Context& context, SharedText text, std::string_view delimiter, Opt<bool> by_each, Opt<bool> remove_empty) {
        const Splitting how{delimiter, by_each.value_or(true), remove_empty.value_or(true)};
-       const uint64_t variant =
-           context.conventions().locale_key() << 2 | uint64_t{how.by_each} << 1 | uint64_t{how.remove_empty};
+       const uint64_t variant = split_variant(context.conventions(), how.by_each, how.remove_empty);
        // A slice, because many threads may split the same text.
        if (const Value* pieces = text->shared_text().find_split(delimiter, variant))
          return slice(*pieces, 0, pieces->array().size());

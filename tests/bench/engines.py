@@ -91,19 +91,25 @@ def output_of(*command: object) -> str:
         raise Unavailable((error.stderr or error.stdout or str(error)).strip().splitlines()[-1]) from error
 
 
-def from_pypi(name: str) -> OtherEngine:
+def install(name: str) -> tuple[Path, str]:
+    """Gives a Python that has the package, and the package's version."""
     environment = BUILD / "bench-venv"
     python = environment / "bin" / "python"
     if not (environment / "bin" / "pip").exists():
         output_of(sys.executable, "-m", "venv", environment)
     (requirement,) = (line for line in (HERE / "requirements.txt").read_text().split() if line.startswith(f"{name}=="))
     output_of(python, "-m", "pip", "install", "--disable-pip-version-check", requirement)
+    return python, requirement.partition("==")[2]
+
+
+def from_pypi(name: str) -> OtherEngine:
+    python, version = install(name)
 
     def command(case: Case, path: Path, row: int, column: int) -> Sequence[object]:
         edit = case.workload.edit
         return python, HERE / "python_engines.py", name, path, row, column, *((edit.column, edit.value) if edit else ())
 
-    return OtherEngine(requirement.partition("==")[2], command)
+    return OtherEngine(version, command)
 
 
 def libreoffice(scratch: Path) -> OtherEngine:

@@ -1,23 +1,28 @@
-"""Times sheaf, plain C++ and other spreadsheet engines on the same work, and prints Markdown tables."""
+"""Times sheaf, LuaJIT, DuckDB, plain C++ and other spreadsheet engines on the same work, and prints Markdown tables."""
 
 import argparse
 import math
 import os
 import re
+import statistics
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import engines
+import peers
 from cells import cell
 from engines import BUILD, OTHERS, Case, OtherEngine, Unavailable
+from programs import PROGRAMS
+from tables import TABLES
 from timing import Timing
 from workloads import WORKLOADS, Workload, heavy_map
 
 STEPS = ("load", "calculate", "edit")
-SECTIONS = ("engines", "growth", "edits", "threads")
+SECTIONS = ("programs", "tables", "engines", "growth", "edits", "threads")
 SHEAF_CAP_SECONDS = 120
 
 
@@ -69,6 +74,25 @@ class Benchmark:
         expected = case.prepare()
         return checked(case, case.sheaf(), expected)
 
+    def beside(
+        self, title: str, peer: str, command: Sequence[object], workloads: Mapping[str, Callable[[float], peers.Twins]]
+    ) -> None:
+        print_heading(f"{title} beside {peer}", "Workload", "sheaf, ms", f"{peer}, ms", "Ratio")
+        ratios = []
+        for name, make in workloads.items():
+            result = peers.compare(make(self.options.scale), command, self.scratch / name)
+            print_row(
+                name, milliseconds(result.sheaf_seconds), milliseconds(result.peer_seconds), f"{result.ratio:.2f}"
+            )
+            ratios.append(result.ratio)
+        print_row("**Geometric mean**", "", "", f"**{statistics.geometric_mean(ratios):.2f}**")
+
+    def programs(self) -> None:
+        self.beside("Programs", "LuaJIT", ("luajit", "twin"), PROGRAMS)
+
+    def tables(self) -> None:
+        self.beside("Tables", "DuckDB", (engines.install("duckdb")[0], "-c", peers.DUCKDB), TABLES)
+
     def other_engines(self) -> dict[str, OtherEngine]:
         ready = {}
         for name in self.options.against:
@@ -86,7 +110,7 @@ class Benchmark:
         for name in self.options.workloads:
             case = self.case(name, WORKLOADS[name](self.options.scale))
             expected = case.prepare()
-            print_timing(case, "**sheaf**", checked(case, case.sheaf(), expected))
+            print_timing(case, "**sheaf**", checked(case, case.sheaf(1), expected))
             print_timing(case, "plain C++", replace(case.plain(name), note="word for word" if name == "adam" else ""))
             if name == "adam":
                 numeric = checked(case, case.plain("adam_numeric"), {"calculate": expected["calculate"]})

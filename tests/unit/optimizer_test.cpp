@@ -1,14 +1,11 @@
-// Hoisting, register programs, caches and threads give the same bits as the plain tree on one thread.
+// Memos, typed programs, caches and threads give the same bits as the plain tree on one thread.
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
 #include <random>
+#include <thread>
 
-#include "engine/formats/load.h"
-#include "engine/value/array.h"
-#include "engine/value/coerce.h"
-#include "engine/value/error.h"
-#include "functions/catalog.h"
+#include "tests/unit/calculated.h"
 
 namespace sheaf {
 namespace {
@@ -19,7 +16,7 @@ class Generator {
  public:
   explicit Generator(unsigned seed) : random_(seed) {}
 
-  // Column A is clean, B has a format, and C has every kind of value that a kernel must hand back to the tree.
+  // Column A is clean, B has a format, and C has every kind of value that a guard must hand back to the tree.
   std::string sheet() {
     std::string text = "function TWICE(v) = v * 2\nformat B:B $0.00\ntable A1\n";
     for (int row = 0; row < kRows; ++row) {
@@ -85,22 +82,6 @@ class Generator {
   std::vector<std::string> leaves_;
 };
 
-Value calculated(const std::string& sheet, const CalculationOptions& options) {
-  Workbook book = load_bytes(sheet, "generated.sheet", standard_functions(), {.calculation = options}).workbook;
-  return book.values(Range::of({0, 0, 0}, book.used_size(0)));
-}
-
-void check_same(const Value& a, const Value& b) {
-  REQUIRE(a.array().size() == b.array().size());
-  for (size_t i = 0; i < a.array().count(); ++i) {
-    const Value x = a.array().at(i);
-    const Value y = b.array().at(i);
-    if (identical(x, y) && (!x.is_error() || x.error().message() == y.error().message())) continue;
-    FAIL(cell_name(int(i / a.array().columns()), int(i % a.array().columns())), ": ", describe(x), " and ",
-         describe(y));
-  }
-}
-
 TEST_CASE("optimised evaluation gives the same bits as plain evaluation") {
   for (unsigned seed = 0; seed < 300; ++seed) {
     const std::string sheet = Generator(seed).sheet();
@@ -125,7 +106,9 @@ L2 = SUM(MAP(SEQUENCE(9), LAMBDA(i, WORK(-i))))
 L3 = SUM(MAP(SEQUENCE(9), LAMBDA(i, DOWN(i * 300))))
 M1 = MAP(SEQUENCE(60), LAMBDA(i, WORK(i) + INDEX(K1:K60, i)))
 )";
-  check_same(calculated(sheet, {.threads = 4, .seed = 1}), calculated(sheet, {.threads = 1, .seed = 1}));
+  Counters counters;
+  check_same(calculated(sheet, {.threads = 4, .seed = 1}, &counters), calculated(sheet, {.threads = 1, .seed = 1}));
+  if (std::thread::hardware_concurrency() > 1) CHECK(counters[Counter::shared_items] > 0);
 }
 
 // Apart from the test above, because ThreadSanitizer cannot follow calls this deep.

@@ -1,0 +1,79 @@
+// Assembles a typed program. It folds constants, reuses what has been computed, knows which numbers are finite, and
+// runs each instruction of the setup as it is added, so that the specialiser can see the invariants' values.
+#pragma once
+
+#include <algorithm>
+
+#include "engine/run/typed/machine.h"
+#include "engine/run/typed/versions.h"
+#include "engine/syntax/formula.h"
+
+namespace sheaf::typed {
+
+using Region = std::vector<Instruction>;
+
+class Builder {
+ public:
+  explicit Builder(const Request& request);
+
+  TypedProgram& program() { return *program_; }
+  size_t size() const { return size_; }  // how many instructions there are so far
+  std::unique_ptr<TypedProgram> finish();
+
+  Ref constant(const Value& value);
+  // The value of a constant, or the one that an invariant has now.
+  const Value& sample(Ref invariant) const { return machine_[invariant]; }
+  std::optional<double> known(Ref number) const;
+
+  Ref new_local(bool is_box, bool is_finite = false, bool follows_step = true);
+  Ref new_state();
+  void assume_finite(Ref local) { locals_[local.index].is_finite = true; }
+  bool is_finite(Ref number) const;
+  // Whether it may differ between two steps that start from the same accumulator.
+  bool follows_step(Ref ref) const { return ref.is_local() && locals_[ref.index].follows_step; }
+  bool has_effects() const { return has_effects_; }
+
+  Ref compute(Op op, Ref a, Ref b = {});
+  Ref select(Ref condition, Ref a, Ref b);
+  // As the operators compare numbers, by 15 digits.
+  Ref compare(Operator op, Ref a, Ref b);
+  void guard(Ref condition, Site* site = nullptr);
+  Ref finite(Ref number, Site* site = nullptr);  // the number, after a guard
+  Ref stream(const Stream& stream);
+
+  // Adds an instruction to the current region, and gives its result. `reuse` gives an earlier one's if there is one.
+  Ref add(Instruction instruction, bool gives_box);
+  Ref reuse(Instruction instruction, bool gives_box);
+  void append(Instruction instruction);  // as it is
+  // Adds a routine to the setup. Gives no Ref if it fails on the present values.
+  Ref set_up(Instruction instruction);
+
+  // Regions nest, and an instruction may use the results in those around it.
+  void open(Region region = {}) { regions_.push_back(std::move(region)); }
+  Region close();
+  void splice(Region region) { std::ranges::move(region, std::back_inserter(regions_.back())); }
+  bool is_in_branch() const { return regions_.size() > 1; }
+  // Sets aside all but `kept` of the open regions, until they are handed back.
+  std::vector<Region> suspend(size_t kept);
+  void resume(std::vector<Region> regions);
+
+ private:
+  struct Local {
+    bool is_finite;
+    bool follows_step;
+  };
+
+  const Instruction* find(const Instruction& wanted) const;
+  bool gives_finite(Op op, Ref a, Ref b) const;
+  Ref compare_with_constant(Operator op, Ref a, double b);
+
+  std::unique_ptr<TypedProgram> program_;
+  Machine machine_;
+  std::vector<Value> slots_;
+  std::vector<Local> locals_;
+  std::vector<Region> regions_;
+  size_t size_ = 0;
+  bool has_effects_ = false;
+};
+
+}  // namespace sheaf::typed

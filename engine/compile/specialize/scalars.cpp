@@ -1,0 +1,266 @@
+// The lowering of operators and of functions of single values.
+#include "engine/builtin/operators.h"
+#include "engine/compile/specialize/primitives.h"
+#include "engine/run/call.h"
+#include "engine/run/typed/routines.h"
+
+namespace sheaf::typed {
+namespace {
+
+using Kind = Symbol::Kind;
+
+constexpr uint64_t kSpeculationRole = 4;
+
+double power_kernel(double base, double exponent, double /*unused*/) {
+  return arithmetic<Operator::power>(base, exponent);
+}
+
+std::optional<Operator> operator_of(const Builtin& builtin) {
+  for (int op = 0; op <= int(Operator::percent); ++op) {
+    if (Operator(op) != Operator::span && operator_builtin(Operator(op)).thunk == builtin.thunk) return Operator(op);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Lowered Primitives::broadcast(Symbols arguments, const std::function<Lowered(Symbols)>& lower) {
+  std::vector<Symbol> operands;
+  for (const Symbol& argument : arguments)
+    operands.push_back(values_.unbox(argument, values_.array_mode ? kMaxUnrolled : 1));
+  Size size{1, 1};
+  for (const Symbol& operand : operands) {
+    if (!operand.is_unboxed() && !operand.ref.is_constant()) return std::nullopt;
+    const Size own = operand.shape();
+    const auto agree = [](int a, int b) { return a == b || a == 1 || b == 1; };
+    if (!agree(own.rows, size.rows) || !agree(own.columns, size.columns)) return std::nullopt;
+    size = {std::max(size.rows, own.rows), std::max(size.columns, own.columns)};
+  }
+  if (size.count() > (values_.array_mode ? kMaxUnrolled : 1)) return std::nullopt;
+  std::vector<Symbol> results;
+  for (int i = 0; i < size.count(); ++i) {
+    std::vector<Symbol> elements;
+    for (const Symbol& operand : operands) {
+      elements.push_back(
+          operand.at(i / size.columns % operand.shape().rows, i % size.columns % operand.shape().columns));
+      elements.back().is_range = false;
+    }
+    Lowered result = lower(elements);
+    if (!result || size.count() == 1) return result;
+    if (!result->is_numeric()) return std::nullopt;
+    results.push_back(std::move(*result));
+  }
+  return Symbol::array(size, std::move(results));
+}
+
+Ref Primitives::truth(const Symbol& numeric) {
+  if (numeric.is(Kind::boolean)) return numeric.ref;
+  return builder_.compute(Op::negation,
+                          builder_.compute(Op::equal, builder_.finite(numeric.ref), builder_.constant(0.0)));
+}
+
+Lowered Primitives::same_character(const Symbol& a, const Symbol& b, bool ignores_case) {
+  if (!a.is(Kind::character)) return b.is(Kind::character) ? same_character(b, a, ignores_case) : std::nullopt;
+  const auto folded = [&](Ref code) {
+    if (!ignores_case) return code;
+    const Ref is_capital =
+        builder_.compute(Op::both, builder_.compute(Op::less_equal, builder_.constant('A' + 0.0), code),
+                         builder_.compute(Op::less_equal, code, builder_.constant('Z' + 0.0)));
+    return builder_.select(is_capital, builder_.compute(Op::add, code, builder_.constant('a' - 'A' + 0.0)), code);
+  };
+  Ref other = b.is(Kind::character) ? b.ref : Ref{};
+  if (b.is(Kind::boxed) && b.ref.is_constant()) {
+    const Value& text = builder_.sample(b.ref);
+    if (!text.is_text() || !text.shared_text().is_ascii()) return std::nullopt;
+    if (text.text().size() != 1) return values_.constant(false);
+    other = builder_.constant(double(text.text()[0]));
+  }
+  return other ? Lowered(Symbol::boolean(builder_.compute(Op::equal, folded(a.ref), folded(other)))) : std::nullopt;
+}
+
+Lowered Primitives::comparison(Operator op, const Symbol& a, const Symbol& b) {
+  if (a.is_numeric() && a.kind == b.kind) return Symbol::boolean(builder_.compare(op, a.ref, b.ref));
+  if (a.is(Kind::character) || b.is(Kind::character)) {
+    Lowered same = op == Operator::equal || op == Operator::not_equal ? same_character(a, b, true) : std::nullopt;
+    if (same && op == Operator::not_equal) same->ref = builder_.compute(Op::negation, same->ref);
+    return same;
+  }
+  // Values of different types are ordered by their types alone.
+  const auto like = [&](const Symbol& side) {
+    return side.is_numeric() ? tagged(side.tag(), 0) : builder_.sample(side.ref);
+  };
+  if ((!a.is_numeric() && !like(a).is_text()) || (!b.is_numeric() && !like(b).is_text())) return std::nullopt;
+  for (const Symbol* side : {&a, &b}) {
+    if (side->is_numeric()) builder_.finite(side->ref);
+  }
+  return values_.constant(holds_between(op, like(a), like(b)));
+}
+
+Lowered Primitives::scalar_operation(Operator op, Symbols operands) {
+  const Symbol& a = operands.front();
+  const Symbol& b = operands.back();
+  if (is_comparison(op)) return comparison(op, a, b);
+  if (!a.is_numeric() || !b.is_numeric()) return std::nullopt;
+  const auto number = [&](Ref result) { return Symbol::number(result, result_format(op, a.format, b.format)); };
+  switch (op) {
+    case Operator::add:
+      return number(builder_.compute(Op::add, a.ref, b.ref));
+    case Operator::subtract:
+      return number(builder_.compute(Op::subtract, a.ref, b.ref));
+    case Operator::multiply:
+      return number(builder_.compute(Op::multiply, a.ref, b.ref));
+    case Operator::divide:
+      // Dividing by an infinity gives 0, which would hide the error.
+      return number(builder_.compute(Op::divide, a.ref, builder_.finite(b.ref)));
+    case Operator::power:
+      if (builder_.known(b.ref) == 2) return number(builder_.compute(Op::multiply, a.ref, a.ref));
+      return number(builder_.reuse(
+          {.op = Op::kernel, .operands = {builder_.finite(a.ref), builder_.finite(b.ref)}, .kernel = power_kernel},
+          false));
+    case Operator::negate:
+      return number(builder_.compute(Op::negate, a.ref));
+    case Operator::percent:
+      return number(builder_.compute(Op::divide, a.ref, builder_.constant(100.0)));
+    case Operator::plus:
+      return a;
+    default:
+      return std::nullopt;
+  }
+}
+
+Symbol Primitives::operation(Operator op, Symbols operands, uint64_t key) {
+  if (op != Operator::concat) {
+    if (Lowered result = broadcast(operands, [&](Symbols single) { return scalar_operation(op, single); }))
+      return *result;
+  }
+  Instruction operate{.number = uint64_t(op), .routine = routines::operate};
+  for (const Symbol& operand : operands) operate.operands.push_back(values_.box_value(operand));
+  return Symbol::boxed(values_.evaluate(std::move(operate)), key);
+}
+
+Ref Primitives::numeric_primitive(Primitive primitive, Ref a, Ref b, Site& site) {
+  const auto guard_below = [&](Ref number, double bound) {
+    builder_.guard(builder_.compute(Op::less, builder_.compute(Op::absolute, number), builder_.constant(bound)), &site);
+  };
+  const Ref zero = builder_.constant(0.0);
+  switch (primitive) {
+    case Primitive::absolute:
+      return builder_.compute(Op::absolute, a);
+    case Primitive::square_root:
+      return builder_.compute(Op::square_root, a);
+    case Primitive::floor: {
+      // A number that has the 15 digits of the next whole one counts as that.
+      guard_below(a, 1e14);
+      const Ref next = builder_.compute(Op::add, builder_.compute(Op::floor, a), builder_.constant(1.0));
+      const Ref result = builder_.compute(Op::floor, builder_.compute(Op::snap, a, next));
+      if (result.is_local()) builder_.assume_finite(result);
+      return result;
+    }
+    case Primitive::modulo: {
+      const Ref quotient = builder_.compute(Op::divide, a, builder_.finite(b));
+      guard_below(quotient, 1e12);
+      const Ref whole = builder_.compute(Op::multiply, b, builder_.compute(Op::floor, quotient));
+      const Ref rest = builder_.finite(builder_.compute(Op::subtract, a, whole), &site);
+      const Ref above = builder_.compute(Op::maximum, rest, zero);
+      return builder_.select(builder_.compute(Op::less, zero, b), above, builder_.compute(Op::minimum, rest, zero));
+    }
+    case Primitive::is_even:
+    case Primitive::is_odd: {
+      const Ref half =
+          builder_.compute(Op::multiply, builder_.compute(Op::truncate, builder_.finite(a)), builder_.constant(0.5));
+      const Ref floor = builder_.compute(Op::floor, half);
+      return builder_.compute(primitive == Primitive::is_even ? Op::equal : Op::less, floor, half);
+    }
+    default:
+      return {};
+  }
+}
+
+Lowered Primitives::type_test(Primitive test, const Symbol& value) {
+  if (!value.is_unboxed()) return std::nullopt;
+  const Ref is_valid = builder_.compute(Op::is_finite, value.ref);
+  if (test == Primitive::is_error) return Symbol::boolean(builder_.compute(Op::negation, is_valid));
+  if (test == Primitive::is_number && value.is(Kind::number)) return Symbol::boolean(is_valid);
+  return values_.constant(test == Primitive::is_text && value.is(Kind::character));
+}
+
+Lowered Primitives::scalar_call(const Builtin& builtin, Symbols arguments, Site& site) {
+  const Primitive primitive = builtin.primitive;
+  const Symbol& first = arguments.front();
+  if (primitive >= Primitive::is_number && primitive <= Primitive::is_error) return type_test(primitive, first);
+  if (primitive == Primitive::exact) return same_character(first, arguments[1], false);
+  if (primitive == Primitive::character_code && first.is(Kind::character)) return Symbol::number(first.ref);
+  if (!std::ranges::all_of(arguments, &Symbol::is_numeric)) return std::nullopt;
+  if (primitive == Primitive::negation) return Symbol::boolean(builder_.compute(Op::negation, truth(first)));
+  if (primitive == Primitive::to_number) return Symbol::number(first.ref);
+
+  const Format format = builtin.has(Trait::keeps_format) ? first.format : kAutomatic;
+  if (const Ref result = numeric_primitive(primitive, first.ref, arguments.back().ref, site)) {
+    return primitive == Primitive::is_even || primitive == Primitive::is_odd ? Symbol::boolean(result)
+                                                                             : Symbol::number(result, format);
+  }
+  if (!builtin.kernel) return std::nullopt;
+  Instruction kernel{.op = Op::kernel, .kernel = builtin.kernel};
+  for (const Symbol& argument : arguments) kernel.operands.push_back(builder_.finite(argument.ref, &site));
+  const Ref result = builder_.finite(builder_.reuse(std::move(kernel), false), &site);
+  return builtin.kernel_gives_boolean ? Symbol::boolean(result) : Symbol::number(result, format);
+}
+
+Ref Primitives::position(const Symbol& number, Ref count, Site& site) {
+  const Ref whole = builder_.compute(Op::truncate, number.ref);
+  builder_.guard(builder_.compute(Op::less_equal, builder_.constant(1.0), whole), &site);
+  builder_.guard(builder_.compute(Op::less_equal, whole, count), &site);
+  return whole;
+}
+
+Lowered Primitives::text_call(Primitive primitive, Symbols arguments, Site& site) {
+  if (primitive == Primitive::length) {
+    if (arguments[0].is(Kind::character)) return values_.constant(1.0);
+    const std::optional<AsciiText> text = values_.as_text(arguments[0]);
+    return text ? Lowered(Symbol::number(text->length)) : std::nullopt;
+  }
+  const bool takes_one =
+      arguments.size() == 1 || (arguments.back().is(Kind::number) && builder_.known(arguments.back().ref) == 1);
+  const std::optional<AsciiText> text = takes_one ? values_.as_text(arguments[0]) : std::nullopt;
+  if (!text) return std::nullopt;
+  const Symbol start = primitive == Primitive::middle ? values_.unbox(arguments[1])
+                       : primitive == Primitive::left ? values_.constant(1.0)
+                                                      : Symbol::number(text->length);
+  if (!start.is(Kind::number)) return std::nullopt;
+  Instruction load{
+      .op = Op::load_byte, .operands = {text->address, position(start, text->length, site)}, .number = uint64_t(-1)};
+  return Symbol{.kind = Kind::character, .ref = builder_.reuse(std::move(load), false)};
+}
+
+Symbol Primitives::call(const Builtin& builtin, Symbols arguments, uint64_t key) {
+  if (const std::optional<Operator> op = operator_of(builtin)) return operation(*op, arguments, key);
+  const Primitive primitive = builtin.primitive;
+  if (primitive == Primitive::random)
+    return Symbol::number(values_.number_in(builder_.add({.routine = routines::random}, true)));
+
+  if (Site& site = values_.site(mix_keys(key, kSpeculationRole)); site.strikes() == 0) {
+    Lowered result;
+    if (primitive >= Primitive::length && primitive <= Primitive::right) {
+      result = text_call(primitive, arguments, site);
+    } else if (!arguments.empty() && builtin.passing_of(0) == Passing::scalar) {
+      const bool is_lowered = builtin.kernel || (primitive != Primitive::none && primitive != Primitive::split);
+      if (is_lowered) result = broadcast(arguments, [&](Symbols single) { return scalar_call(builtin, single, site); });
+    } else if (primitive != Primitive::none) {
+      result = array_call(builtin, arguments, key, site);
+    }
+    if (result) return *result;
+  }
+
+  const bool may_be_kept = primitive == Primitive::split && arguments.size() == 2;
+  Instruction call{.routine = may_be_kept ? routines::split : routines::call_builtin, .data = &builtin};
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const Passing passing = builtin.passing_of(i);
+    const bool is_read = passing == Passing::scalar || passing == Passing::single;
+    call.operands.push_back(is_read ? values_.box_value(arguments[i]) : values_.box(arguments[i]));
+    if (i < sizeof call.number)
+      call.number |= uint64_t{ready_types(builtin.parameters[builtin.parameter_index(i)])} << 8 * i;
+  }
+  return Symbol::boxed(values_.evaluate(std::move(call)), key);
+}
+
+}  // namespace sheaf::typed

@@ -1,0 +1,220 @@
+#include "engine/run/memo.h"
+
+#include <algorithm>
+#include <array>
+
+#include "engine/run/evaluator.h"
+#include "engine/run/reference_nodes.h"
+
+namespace sheaf {
+namespace {
+
+constexpr size_t kSets = 2048;
+constexpr size_t kWays = 4;
+constexpr int64_t kMostElements = 3 * kMaxArraySize;
+constexpr int64_t kLargeArray = 1024;
+constexpr int kMissesTolerated = 8;
+constexpr int kMissesForEachHit = 4;
+
+const Value& value_of(Variable variable, const Frame& frame) {
+  return variable.is_capture ? frame.closure->captures[variable.index] : frame.slots[variable.index];
+}
+
+int64_t elements_of(const Value& value) { return value.is_array() ? value.array().size().count() : 0; }
+
+bool is_same(const Value& a, const Value& b) {
+  return a.is_same_as(b) || (a.is_text() && b.is_text() && identical(a, b));
+}
+
+}  // namespace
+
+struct MemoStore::Entry {
+  bool has_key(const MemoNode& node, const Frame& frame) const {
+    if (evaluation == 0 || array_mode != frame.evaluator.in_array_mode()) return false;
+    for (size_t i = 0; i < key.size(); ++i) {
+      if (!is_same(key[i], value_of(node.inputs[i], frame))) return false;
+    }
+    return true;
+  }
+
+  // Calls visit(range) for all that the result may have read. False if the visitor or a reference says so.
+  template <class Visit>
+  bool for_each_range(const MemoNode& node, Evaluator& evaluator, const Visit& visit) const {
+    for (const SheetReference& target : node.references) {
+      const Value range = range_of(target, evaluator);
+      if (!range.is_range() || !visit(range.range(), true)) return false;
+    }
+    for (const int sheet : node.sized_sheets) {
+      if (!visit(Range::of({sheet, 0, 0}, evaluator.cells().sheet_size(sheet)), false)) return false;
+    }
+    return std::all_of(key.begin(), key.end(), [&](const Value& one) {
+      return !one.is_lambda() && (!one.is_range() || visit(one.range(), true));
+    });
+  }
+
+  // Notes the state of the cells, so that other formulas can use the result.
+  bool take_stamp(const MemoNode& node, Evaluator& evaluator) {
+    return node.has_references && for_each_range(node, evaluator, [&](const Range& range, bool is_read) {
+             ranges.push_back(range);
+             if (is_read) stamp += evaluator.cells().stamp(range);
+             return !is_read || evaluator.cells().is_finished(range);
+           });
+  }
+
+  bool holds_now(const MemoNode& node, Evaluator& evaluator) const {
+    if (evaluation == evaluator.evaluation() && cell == evaluator.here()) return true;
+    if (is_transient || (now && now != evaluator.settings().now)) return false;
+    size_t next = 0;
+    uint64_t current = 0;
+    const bool is_same_place = for_each_range(node, evaluator, [&](const Range& range, bool is_read) {
+      // No cell changes within one evaluation, which in a typed fill spans many rows.
+      if (range != ranges[next++]) return false;
+      if (!is_read || evaluation == evaluator.evaluation()) return true;
+      current += evaluator.cells().stamp(range);
+      return evaluator.cells().is_finished(range);
+    });
+    return is_same_place && (evaluation == evaluator.evaluation() || current == stamp);
+  }
+
+  // Has the effects that evaluating would have had.
+  Value use(Evaluator& evaluator) const {
+    if (uses_own_cell) evaluator.note_use_of_own_cell();
+    if (now) evaluator.now();
+    if (value.is_array() && !value.array().is_remembered()) value.array().mark_remembered();
+    evaluator.counters().add(Counter::memo_hits);
+    return value;
+  }
+
+  std::vector<Value> key;
+  Value value;
+  bool array_mode = false;
+  bool uses_own_cell = false;
+  bool is_transient = false;  // it serves just one evaluation of one cell
+  std::optional<double> now;  // if it has read the clock
+  uint64_t evaluation = 0;    // where it was last known to hold; 0 for an empty entry
+  Cell cell;
+  std::vector<Range> ranges;
+  uint64_t stamp = 0;
+  int64_t elements = 0;
+};
+
+struct MemoStore::Set {
+  uint64_t id = 0;
+  int calls_to_skip = 0;
+  int credit = kMissesTolerated;
+  size_t next = 0;
+  bool is_listed = false;  // in transient_
+  std::array<Entry, kWays> entries;
+};
+
+MemoStore::MemoStore() = default;
+MemoStore::~MemoStore() = default;
+
+Value MemoNode::eval(Frame& frame) const {
+  const auto is_range = [&](Variable input) {
+    return value_of(input, frame).is_range() && !value_of(input, frame).range().is_cell();
+  };
+  if (needs_range && std::ranges::none_of(inputs, is_range)) return inner->eval(frame);
+  return frame.evaluator.remembered(*this, frame);
+}
+
+MemoStore::Set& MemoStore::set_for(const MemoNode& node) {
+  const size_t index = node.id % kSets;
+  if (index >= sets_.size()) sets_.resize(index + 1);
+  if (!sets_[index]) sets_[index] = std::make_unique<Set>();
+  Set& set = *sets_[index];
+  if (set.id != node.id) {
+    clear(set);
+    set.id = node.id;
+    set.calls_to_skip = 0;
+  }
+  return set;
+}
+
+Value MemoStore::eval(const MemoNode& node, Frame& frame, const MemoStore* shared) {
+  constexpr int kMostCredit = 64;
+  Evaluator& evaluator = frame.evaluator;
+  Set& set = set_for(node);
+  if (set.calls_to_skip > 0) {
+    --set.calls_to_skip;
+    return node.inner->eval(frame);
+  }
+  for (Entry& entry : set.entries) {
+    if (!entry.has_key(node, frame) || !entry.holds_now(node, evaluator)) continue;
+    entry.evaluation = evaluator.evaluation();
+    entry.cell = evaluator.here();
+    if (set.credit < kMostCredit && (set.credit += kMissesForEachHit) > 2 * kMissesTolerated) {
+      node.is_useful.store(true, std::memory_order_relaxed);
+    }
+    return entry.use(evaluator);
+  }
+  if (const size_t index = node.id % kSets;
+      shared && index < shared->sets_.size() && shared->sets_[index] && shared->sets_[index]->id == node.id) {
+    for (const Entry& entry : shared->sets_[index]->entries) {
+      if (entry.has_key(node, frame) && entry.holds_now(node, evaluator)) return entry.use(evaluator);
+    }
+  }
+
+  const Effects before = evaluator.effects();
+  Value value = node.inner->eval(frame);
+  const Effects after = evaluator.effects();
+  if (set.id != node.id || evaluator.exhausted()) return value;  // another memo has taken the set meanwhile
+  const bool is_worth_keeping = after.volatile_calls == before.volatile_calls && (!node.is_light || value.is_array());
+  if (!is_worth_keeping || --set.credit < 0) {
+    clear(set);
+    set.calls_to_skip = elements_of(value) > kLargeArray ? 16 : 255;
+    node.is_useful.store(false, std::memory_order_relaxed);
+    return value;
+  }
+  Entry entry{.value = value,
+              .array_mode = evaluator.in_array_mode(),
+              .uses_own_cell = after.own_cell != before.own_cell,
+              .evaluation = evaluator.evaluation(),
+              .cell = evaluator.here(),
+              .elements = elements_of(value)};
+  if (after.clock_reads != before.clock_reads) entry.now = evaluator.settings().now;
+  entry.key.reserve(node.inputs.size());
+  for (const Variable variable : node.inputs)
+    entry.elements += elements_of(entry.key.emplace_back(value_of(variable, frame)));
+  entry.is_transient = entry.uses_own_cell || !entry.take_stamp(node, evaluator);
+  keep(set, std::move(entry));
+  return value;
+}
+
+void MemoStore::keep(Set& set, Entry entry) {
+  if (elements_ + entry.elements > kMostElements) clear();
+  if (entry.is_transient && entry.elements > kLargeArray && !std::exchange(set.is_listed, true))
+    transient_.push_back(&set);
+  // A result whose cells have changed gives way to the new one for the same key.
+  const auto is_outdated = [&](const Entry& old) {
+    return old.evaluation != 0 && old.ranges == entry.ranges &&
+           std::equal(old.key.begin(), old.key.end(), entry.key.begin(), is_same) && old.array_mode == entry.array_mode;
+  };
+  const auto outdated = std::find_if(set.entries.begin(), set.entries.end(), is_outdated);
+  Entry& place = outdated != set.entries.end() ? *outdated : set.entries[set.next++ % kWays];
+  elements_ += entry.elements - place.elements;
+  place = std::move(entry);
+}
+
+void MemoStore::clear() {
+  for (const auto& set : sets_) {
+    if (set) clear(*set);
+  }
+}
+
+void MemoStore::clear(Set& set) {
+  for (Entry& entry : set.entries) elements_ -= std::exchange(entry, {}).elements;
+  set.credit = kMissesTolerated;
+  set.next = 0;
+}
+
+void MemoStore::drop_transient() {
+  for (Set* set : std::exchange(transient_, {})) {
+    set->is_listed = false;
+    for (Entry& entry : set->entries) {
+      if (entry.is_transient) elements_ -= std::exchange(entry, {}).elements;
+    }
+  }
+}
+
+}  // namespace sheaf

@@ -1,0 +1,114 @@
+#include "engine/run/typed/allocation.h"
+
+#include <algorithm>
+
+#include "engine/run/typed/arithmetic.h"
+
+namespace sheaf::typed {
+namespace {
+
+// Whether `user` can test that operand with the processor's flags, or with a mask.
+bool can_fuse(const Instruction& user, size_t operand, bool is_user_fused, const Instruction& condition) {
+  if (operand > 0 && user.op != Op::both && user.op != Op::either) return false;
+  if (user.op == Op::select) return condition.op >= Op::less && condition.op <= Op::equal;
+  const bool is_logic = user.op == Op::both || user.op == Op::either || user.op == Op::negation;
+  return (user.op == Op::guard || user.op == Op::begin_if || (is_logic && is_user_fused)) && is_condition(condition.op);
+}
+
+void find_lifetimes(const TypedProgram& program, const Function& function, std::vector<Location>& locations) {
+  const std::vector<Instruction>& body = function.body;
+  const int end = int(body.size());
+  std::vector<int> uses(locations.size());
+  const auto use = [&](Ref ref, int at) {
+    if (ref.is_local()) locations[ref.index].last = std::max(locations[ref.index].last, at);
+  };
+  const auto define = [&](Ref ref, int at) {
+    if (ref.is_local() && locations[ref.index].first == Location::kNone) locations[ref.index].first = at;
+    use(ref, at);
+  };
+  const auto outlive = [&](Ref ref) {
+    use(ref, end + 1);
+    if (ref.is_local()) uses[ref.index] += 2;
+  };
+
+  // Instruction i has the position i + 1, so that what the function starts with comes before it.
+  for (const Ref parameter : function.parameters) define(parameter, 0);
+  for (const Carried& carried :
+       std::span(program.carried).first(&function == &program.step() ? program.carried.size() : 0)) {
+    define(carried.current, 0);
+    outlive(carried.current);
+    outlive(carried.next);
+  }
+  for (const Ref result : function.results) outlive(result);
+  for (int i = 0; i < end; ++i) {
+    define(body[i].result, i + 1);
+    for (const Ref result : body[i].results) define(result, i + 1);
+    for (const Ref operand : body[i].operands) {
+      if (operand.is_local()) ++uses[operand.index];
+    }
+  }
+  for (int i = end - 1; i >= 0; --i) {
+    const Instruction& user = body[i];
+    const bool is_fused = user.result.is_local() && locations[user.result.index].fused;
+    for (size_t n = 0; n < user.operands.size(); ++n) {
+      const Ref operand = user.operands[n];
+      use(operand, is_fused ? locations[user.result.index].last : i + 1);
+      if (!operand.is_local() || uses[operand.index] != 1 || locations[operand.index].first <= 0) continue;
+      const Instruction& source = body[locations[operand.index].first - 1];
+      if (can_fuse(user, n, is_fused, source)) locations[operand.index].fused = &source;
+    }
+  }
+}
+
+}  // namespace
+
+Allocation::Allocation(const TypedProgram& program, const Function& function) : locations(program.boxes.size()) {
+  find_lifetimes(program, function, locations);
+  std::vector<int> calls;
+  size_t most_operands = 0;
+  for (size_t i = 0; i < function.body.size(); ++i) {
+    if (is_call(function.body[i].op)) calls.push_back(int(i) + 1);
+    if (function.body[i].op == Op::routine) most_operands = std::max(most_operands, function.body[i].operands.size());
+  }
+  frame_size = owners_offset = int(most_operands * sizeof(Value*));
+  for (const Instruction& step : function.body) {
+    if (step.op != Op::routine || !step.result.is_local()) continue;
+    locations[step.result.index].offset = std::exchange(frame_size, frame_size + sizeof(Value));
+    ++owner_count;
+  }
+
+  std::vector<int> order;
+  for (int local = 0; local < int(locations.size()); ++local) {
+    Location& location = locations[local];
+    if (location.first == Location::kNone || location.fused || location.offset != Location::kNone) continue;
+    if (program.boxes[local]) {
+      location.offset = std::exchange(frame_size, frame_size + sizeof(Value));
+    } else {
+      order.push_back(local);
+    }
+  }
+  std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return locations[a].first < locations[b].first; });
+
+  int busy_until[kRegisters];
+  std::fill_n(busy_until, kRegisters, -1);
+  for (const int local : order) {
+    Location& location = locations[local];
+    // A register is free only after its last use, so that a result never overwrites an operand.
+    const int* free = std::find_if(busy_until + kScratchRegisters, busy_until + kRegisters,
+                                   [&](int last) { return last < location.first; });
+    if (free != busy_until + kRegisters) {
+      location.reg = int(free - busy_until);
+      busy_until[location.reg] = location.last;
+      in_registers.push_back(local);
+    }
+    const auto next_call = std::lower_bound(calls.begin(), calls.end(), location.first + 1);
+    const bool outlives_release = owner_count > 0 && location.last > int(function.body.size());
+    if (location.reg == Location::kNone || outlives_release ||
+        (next_call != calls.end() && *next_call < location.last)) {
+      location.offset = std::exchange(frame_size, frame_size + sizeof(double));
+    }
+  }
+  frame_size = (frame_size + 7) / 16 * 16 + 8;  // with the return address, a multiple of 16
+}
+
+}  // namespace sheaf::typed

@@ -1,0 +1,51 @@
+// What typed programs do with boxes. The setup and native code call the same routines, so native code itself needs to
+// know only arithmetic, loads, branches and calls. A routine that "checks" something fails the step if it is not so.
+#pragma once
+
+#include "engine/run/typed/program.h"
+
+namespace sheaf::typed::routines {
+
+enum class Extent : uint8_t { rows, columns, vector_length };
+
+// The loop's own values.
+extern const Routine argument;   // what input `number` gives in this step
+extern const Routine reference;  // the range that the SheetReference in `data` covers
+extern const Routine output;     // stores the step's result
+
+// Taking values apart.
+extern const Routine observe;              // notes the operand's shape at the site
+extern const Routine check_tag;            // that it is `number`
+extern const Routine check_type;           // the same
+extern const Routine check_code;           // that the operand is a closure whose code has the id `number`
+extern const Routine capture;              // number `number` of the operand, or else of the loop's closure
+extern const Routine read;                 // what the cells hold, for a range of the Shape in `number`
+extern const Routine read_finished;        // the same, but it checks that none is pending
+extern const Routine contents;             // the address of the numbers or bytes of a value of the Shape in `number`
+extern const Routine dense_contents;       // the address of a table as doubles, with NaN for all but the tag `number`
+extern const Routine element;              // of an array, at `number`
+extern const Routine extent;               // the Extent `number`; checks that the operand is no error
+extern const Routine check_not_available;  // that an error is #N/A
+extern const Routine length;               // of an ASCII text
+extern const Routine truth;                // checks that the operand is a single value that converts to a boolean
+extern const Routine single;               // checks that the operand is a single value or a cell, and gives that value
+
+// Making values.
+extern const Routine keep;          // an owner of the operand
+extern const Routine retag;         // a number with the tag `number`
+extern const Routine make_array;    // `number` columns wide
+extern const Routine make_closure;  // of the Code in `data`
+extern const Routine make_character;
+extern const Routine random;
+
+// Whatever is not lowered.
+extern const Routine call_builtin;        // the Builtin in `data`
+extern const Routine operate;             // the Operator `number`
+extern const Routine split;               // as call_builtin, but it looks for kept pieces first
+extern const Routine join_literal;        // side by side if `number` is set, and otherwise stacked
+extern const Routine elementwise;         // the Elementwise in `data`
+extern const Routine apply;               // the first operand to the others
+extern const Routine evaluate;            // the Subtree in `data`
+extern const Routine evaluate_invariant;  // the same, and checks that the result holds for every step
+
+}  // namespace sheaf::typed::routines
