@@ -37,7 +37,8 @@ file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS engine/*.cpp functions/*.cpp)
 add_library(sheaf_engine STATIC ${engine_sources} ${bundled_libraries_source})
 target_include_directories(sheaf_engine PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_link_libraries(sheaf_engine PUBLIC fmt::fmt PRIVATE ${engine_dependencies})
-set_source_files_properties(engine/run/typed/blocks.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
+set_source_files_properties(engine/run/typed/blocks.cpp engine/value/simd.cpp
+                            PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
 set_source_files_properties(engine/run/thread_pool.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
 sheaf_precompile(sheaf_engine)
 

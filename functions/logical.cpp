@@ -4,6 +4,7 @@
 #include "engine/builtin/primitive.h"
 #include "engine/run/call.h"
 #include "engine/value/coerce.h"
+#include "engine/value/in_place.h"
 #include "functions/arguments.h"
 
 namespace sheaf {
@@ -62,8 +63,12 @@ bool is_caught(const Value& value) {
 }
 
 // Only array mode stretches the table to the fallback's size. One that needs no change stays what it is, a range too.
-Value replace_errors(Context& context, const Table& table, const Opt<Lazy>& fallback, bool (*catches)(const Value&)) {
-  const bool is_clean = table.for_each([&](const Value& element) { return !catches(element); });
+template <bool kOnlyNa>
+Value replace_errors(Context& context, const Value& tested, const Opt<Lazy>& fallback) {
+  constexpr auto catches = is_caught<kOnlyNa>;
+  const Table table(tested, context.cells());
+  const bool is_clean = (tested.is_array() && !tested.array().may_hold_error()) ||
+                        table.for_each([&](const Value& element) { return !catches(element); });
   if (is_clean && !context.in_array_mode()) return table.to_value();
 
   Value other = fallback ? fallback->whole() : Value();
@@ -75,6 +80,11 @@ Value replace_errors(Context& context, const Table& table, const Opt<Lazy>& fall
   if (context.in_array_mode()) size = {std::max(size.rows, others.rows()), std::max(size.columns, others.columns())};
   if (is_clean && size == table.size()) return table.to_value();
 
+  const std::optional<ErrorKind> kind = kOnlyNa ? std::optional(ErrorKind::na) : std::nullopt;
+  if (tested.is_array() && others.is_single_value() && !other.is_lambda() &&
+      replace_errors_in_place(tested, kind, other))
+    return tested;
+
   const Value missing = attributed(na_error("the value and the fallback differ in size"));
   return make_array(size.rows, size.columns, [&](int row, int column) {
     Value element = stretched(table, row, column, missing);
@@ -84,8 +94,9 @@ Value replace_errors(Context& context, const Table& table, const Opt<Lazy>& fall
 
 // These work on each element in either mode, as in IFNA(VSTACK(...)), but do not switch array mode on.
 template <bool kOnlyNa>
-constexpr auto kUnlessError = [](Context& context, const AnyTable& tested, Opt<Lazy> fallback) -> Value {
-  if (tested.count() > 1) return replace_errors(context, tested, fallback, is_caught<kOnlyNa>);
+constexpr auto kUnlessError = [](Context& context, Passed<AnyTable::kParameter> given, Opt<Lazy> fallback) -> Value {
+  const Table tested(*given, context.cells());
+  if (tested.count() > 1) return replace_errors<kOnlyNa>(context, *given, fallback);
   Value value = tested.count() == 1 ? tested.at(0, 0) : ref_error("the array is empty");
   if (!is_caught<kOnlyNa>(value)) return value;
   return fallback ? fallback->whole() : Value();

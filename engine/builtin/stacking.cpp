@@ -2,21 +2,45 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "engine/value/error.h"
 
 namespace sheaf {
 namespace {
 
-// Blocks whose elements simply follow each other. The first is appended to, as a loop's accumulator is.
-Value concatenate(std::span<const Table> blocks, Size size) {
-  const bool appends = !blocks[0].is_single_value() && !blocks[0].is_range();
-  ArrayBuilder builder(appends ? Size{int(size.count() - blocks[0].count()), 1} : size);
-  for (const Table& block : blocks.subspan(appends ? 1 : 0)) {
-    for (int row = 0; row < block.rows() && block.columns() > 0; ++row) {
-      for (int column = 0; column < block.columns(); ++column) builder.push(block.borrow(row, column));
+Value copy_of(std::span<const Table> blocks, Size size) {
+  ArrayBuilder builder(size);
+  for (const Table& block : blocks) {
+    if (block.is_single_value()) {
+      builder.push(block.source());
+      continue;
+    }
+    for (int64_t index = 0; index < block.count();) {
+      const CellBlock cells = block.block(index);
+      for (int i = 0; i < cells.count; ++i) builder.push(cells.borrow(i));
+      index += cells.count;
     }
   }
-  return appends ? append(blocks[0].to_array(), builder.finish(), size) : builder.finish();
+  return builder.finish();
+}
+
+// Blocks whose elements simply follow each other. The longest array is added to at either end, as a loop's accumulator
+// is, and a short one is quicker to copy.
+Value concatenate(std::span<const Table> blocks, Size size) {
+  constexpr int64_t kFewestToShare = 24;
+  const auto length = [](const Table& block) { return block.is_range() ? 0 : block.count(); };
+  const auto longest = std::ranges::max_element(blocks, {}, length);
+  if (length(*longest) < kFewestToShare) return copy_of(blocks, size);
+  int before = 0;
+  for (const Table& block : std::span(blocks.begin(), longest)) before += int(block.count());
+  const int through = before + int(longest->count());
+  Value joined = longest->to_array();
+  if (before > 0)
+    joined = append(copy_of({blocks.begin(), longest}, {before, 1}), joined,
+                    through == size.count() ? size : Size{through, 1});
+  if (through == size.count() && before > 0) return joined;
+  return append(joined, copy_of({longest + 1, blocks.end()}, {int(size.count()) - through, 1}), size);
 }
 
 Value join(std::span<const Table> blocks, int Size::*along, int Size::*across, ErrorKind mismatch) {

@@ -10,6 +10,11 @@
 #include "engine/syntax/address.h"
 #include "engine/value/value.h"
 
+// The fuzzer lowers this, so that its small formulas reach the compiler.
+#ifndef SHEAF_STEPS_UNTIL_HOT
+#define SHEAF_STEPS_UNTIL_HOT 200
+#endif
+
 namespace sheaf {
 
 class Evaluator;
@@ -112,7 +117,7 @@ struct Code {
   // Both are null for code that stays on the tree.
   const Expression* source = nullptr;
   Specializer specializer = nullptr;
-  mutable std::atomic<int> steps_until_hot{200};
+  mutable std::atomic<int> steps_until_hot{SHEAF_STEPS_UNTIL_HOT};
   mutable std::atomic<bool> may_recurse{false};  // in a way that a typed program could serve
   mutable std::atomic<typed::Versions*> versions{nullptr};
   mutable std::atomic<float> nanoseconds{0};  // for run_job

@@ -1,5 +1,7 @@
 #include "engine/run/loop.h"
 
+#include <array>
+
 namespace sheaf {
 
 Input::Input(Kind kind, const Value& source)
@@ -8,7 +10,9 @@ Input::Input(Kind kind, const Value& source)
       size(source.is_range()   ? source.range().size()
            : source.is_array() ? source.array().size()
                                : Size{1, 1}) {
-  if (const Sequence* numbers = kind == Kind::elements ? sequence_of(source) : nullptr) sequence = *numbers;
+  const bool takes_one =
+      kind == Kind::elements || (kind == Kind::rows && size.columns == 1) || (kind == Kind::columns && size.rows == 1);
+  if (const Sequence* numbers = takes_one ? sequence_of(source) : nullptr) sequence = *numbers;
 }
 
 Value Loop::argument(size_t input, int64_t step, const CellSource& cells) const {
@@ -16,6 +20,7 @@ Value Loop::argument(size_t input, int64_t step, const CellSource& cells) const 
   const auto at = uint32_t(step);
   if (from.kind == Input::Kind::uniform) return from.source.borrow();
   if (from.kind != Input::Kind::elements) {
+    if (from.sequence) return array_of({1, 1}, std::array{from.sequence->at(int(at))}, from.sequence->format);
     const Table table(from.source, cells);
     return (from.kind == Input::Kind::rows ? table.row(int(at)) : table.column(int(at))).to_value();
   }

@@ -7,7 +7,9 @@
 #include <new>
 
 #include "engine/value/error.h"
+#include "engine/value/in_place.h"
 #include "engine/value/platform.h"
+#include "engine/value/simd.h"
 
 namespace sheaf {
 
@@ -58,6 +60,8 @@ struct ArrayStorage {
     array->data_ = static_cast<char*>(source.data_) + first * ptrdiff_t(element_bytes(source));
     array->holder_ = holder(whole);
     array->may_hold_error_ = source.may_hold_error_;
+    if (!source.holder_.is_blank() && source.used_.load(std::memory_order_relaxed) != 0)
+      source.used_.store(0, std::memory_order_relaxed);
     return Value::adopt(Type::array, array);
   }
 
@@ -88,7 +92,27 @@ struct ArrayStorage {
     copy(added, buffer, in_front ? edge - count : edge);
     Value longer = view(whole, in_front ? -ptrdiff_t(count) : 0, size);
     const_cast<Array&>(longer.array()).may_hold_error_ |= added.may_hold_error_;
+    // A view has no buffer, so its two marks are free to say where all its errors lie, while no other view shows those.
+    if (added.may_hold_error_ && !array.may_hold_error_) {
+      longer.array().unused_.store(in_front ? 0 : uint32_t(array.count()), std::memory_order_relaxed);
+      longer.array().used_.store(in_front ? count : uint32_t(size.count()), std::memory_order_relaxed);
+    }
     return longer;
+  }
+
+  static bool replace_errors(const Value& whole, std::optional<ErrorKind> kind, const Value& replacement) {
+    auto& array = const_cast<Array&>(whole.array());
+    const bool is_view = !array.holder_.is_blank();
+    const uint32_t end = is_view ? array.used_.load(std::memory_order_relaxed) : uint32_t(array.count());
+    if (!whole.is_sole_owner() || array.has_recipe_ || array.numeric_ || end == 0) return false;
+    auto* values = static_cast<Value*>(array.data_);
+    array.may_hold_error_ = false;
+    for (Value& value :
+         std::span(values + (is_view ? array.unused_.load(std::memory_order_relaxed) : 0), values + end)) {
+      if (value.is_error() && (!kind || value.error().kind == *kind)) value = replacement;
+      array.may_hold_error_ |= value.is_error();
+    }
+    return true;
   }
 
   static Value append(const Value& first, const Value& second, Size size) {
@@ -133,7 +157,7 @@ void Array::expand() const {
 
 Array::~Array() {
   if (has_recipe_) std::destroy_at(reinterpret_cast<std::unique_ptr<Recipe>*>(this + 1));
-  if (numeric_) return;
+  if (numeric_ || !holder_.is_blank()) return;
   Value* values = ArrayStorage::values_of(*this);
   std::destroy(values + unused_.load(std::memory_order_relaxed), values + used_.load(std::memory_order_relaxed));
 }
@@ -173,7 +197,10 @@ void ArrayBuilder::push(std::span<const double> numbers, Format format) {
   if (array_->numeric_ && (count_ == 0 || format == array_->format_)) {
     array_->format_ = format;
     double* out = static_cast<double*>(array_->data_) + count_;
-    for (; done < numbers.size() && std::isfinite(numbers[done]); ++done) out[done] = numbers[done];
+    done = all_finite(numbers)
+               ? numbers.size()
+               : std::ranges::find_if_not(numbers, [](double x) { return std::isfinite(x); }) - numbers.begin();
+    std::copy_n(numbers.data(), done, out);
     count_ += done;
   }
   for (; done < numbers.size(); ++done) push(Value(numbers[done], format));
@@ -218,6 +245,10 @@ Value slice(const Value& array, size_t first, Size size) {
   NumericArray copy = ArrayStorage::numeric(size, whole.format());
   for (int64_t i = 0; i < size.count(); ++i) copy.numbers[i] = whole.numbers()[first + i];
   return std::move(copy.value);
+}
+
+bool replace_errors_in_place(const Value& array, std::optional<ErrorKind> kind, const Value& replacement) {
+  return ArrayStorage::replace_errors(array, kind, replacement);
 }
 
 Value append(const Value& array, const Value& more, Size size) {

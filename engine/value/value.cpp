@@ -62,9 +62,17 @@ std::string_view drawing_of(const Value& sparkline) {
   return reinterpret_cast<const char*>(&sparkline.shared_text() + 1);
 }
 
+namespace {
+
+// Most delimiters are one character, for which a call of memcmp would be most of the work.
+bool is_same(std::string_view a, std::string_view b) { return a.size() == 1 && b.size() == 1 ? a[0] == b[0] : a == b; }
+
+}  // namespace
+
 const Value* Text::find_split(std::string_view delimiter, uint64_t variant) const {
   const Split* split = split_.load(std::memory_order_acquire);
-  return split && split != TextStorage::split_once() && split->variant == variant && split->delimiter == delimiter
+  return split && split != TextStorage::split_once() && split->variant == variant &&
+                 is_same(split->delimiter, delimiter)
              ? &split->pieces
              : nullptr;
 }

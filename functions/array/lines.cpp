@@ -31,11 +31,16 @@ Value pick_lines(const Table& table, std::span<const int> lines, Axis axis) {
   const auto count = int64_t(lines.size());
   const Size size = axis == Axis::rows ? Size{int(count), table.columns()} : Size{table.rows(), int(count)};
   if (Value refusal = check_array_size(size.rows, size.columns); refusal.is_error()) return refusal;
-  const bool is_line = (axis == Axis::rows ? table.columns() : table.rows()) == 1;
-  if (is_line && count > 0 && table.source().is_array()) {
+  if (size.count() > 0 && table.source().is_array()) {
     if (const CellBlock cells = table.block(0); cells.numbers && cells.count == table.count()) {
       NumericArray picked = new_numeric_array(size, cells.format);
-      std::transform(lines.begin(), lines.end(), picked.numbers, [&](int line) { return cells.numbers[line]; });
+      double* out = picked.numbers;
+      const size_t width = table.columns();
+      for (int row = 0; row < size.rows; ++row) {
+        const double* from = cells.numbers + (axis == Axis::rows ? lines[row] : row) * width;
+        for (int column = 0; column < size.columns; ++column)
+          *out++ = from[axis == Axis::rows ? column : lines[column]];
+      }
       return std::move(picked.value);
     }
   }

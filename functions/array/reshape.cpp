@@ -1,6 +1,7 @@
 // Functions that cut, stack and refold arrays. Where the elements keep their order, the result shares their buffer.
 #include <fmt/core.h>
 
+#include <boost/container/small_vector.hpp>
 #include <vector>
 
 #include "engine/builtin/builtin.h"
@@ -20,13 +21,13 @@ Value transpose(const Table& table) {
 
 Value choose(const Table& table, Rest<Table> choices, Axis axis, const Conventions& conventions) {
   const int length = line_count(table, axis);
-  std::vector<int> chosen;
+  boost::container::small_vector<int, 32> chosen;
   for (const Table& choice : choices) {
     if (Value refusal = check_array_size(int64_t(chosen.size()), 1); refusal.is_error()) return refusal;
     for (int64_t i = 0; i < choice.count(); ++i) {
-      const Value given = choice.at(i);
+      const Value given = choice.columns() == 1 ? choice.borrow(int(i), 0) : choice.at(i);
       if (given.is_text()) return value_error(describe(given) + " is text, not a position");
-      Value number = to_number(given, conventions);
+      Value number = given.is_number() ? given : to_number(given, conventions);
       if (number.is_error()) return number;
       const double position = std::trunc(number.number());
       if (position == 0 || std::abs(position) > length) {
@@ -35,7 +36,7 @@ Value choose(const Table& table, Rest<Table> choices, Axis axis, const Conventio
       chosen.push_back(int(position > 0 ? position - 1 : length + position));
     }
   }
-  return pick_lines(table, chosen, axis);
+  return pick_lines(table, {chosen.data(), chosen.size()}, axis);
 }
 
 Value padded(const Table& table, Size size) {
@@ -48,8 +49,7 @@ Value padded(const Table& table, Size size) {
 // As an array literal does, once the blocks are padded to one breadth.
 Value stack(Context& context, Rest<AnyTable> tables, Axis axis) {
   const bool down = axis == Axis::rows;
-  std::vector<Table> blocks;
-  blocks.reserve(tables.size());
+  boost::container::small_vector<Table, 8> blocks;
   int64_t length = 0;
   int breadth = 0;
   for (const Table& table : tables) {
@@ -64,7 +64,8 @@ Value stack(Context& context, Rest<AnyTable> tables, Axis axis) {
     const Size size = down ? Size{block.rows(), breadth} : Size{breadth, block.columns()};
     if (block.size() != size) block = Table(owners.emplace_back(padded(block, size)), context.cells());
   }
-  return down ? stack_blocks(blocks) : join_side_by_side(blocks);
+  const std::span all(blocks.data(), blocks.size());
+  return down ? stack_blocks(all) : join_side_by_side(all);
 }
 
 Value flatten(Context& context, Rest<AnyTable> tables) {

@@ -43,19 +43,31 @@ struct InBytes {
   }
 };
 
+// In ASCII text either unit is a byte, so a position needs no scan.
 template <class Unit>
-constexpr auto kLength = [](std::string_view text) { return Unit::length(text); };
+constexpr auto kLength =
+    [](SharedText text) { return text->shared_text().is_ascii() ? text->text().size() : Unit::length(text->text()); };
 
 template <class Unit>
-constexpr auto kLeft = [](std::string_view text, Opt<Count> count) { return Unit::left(text, count.value_or(1)); };
+constexpr auto kLeft = [](SharedText text, Opt<Count> count) {
+  return text->shared_text().is_ascii() ? text->text().substr(0, count.value_or(1))
+                                        : Unit::left(text->text(), count.value_or(1));
+};
 
 template <class Unit>
-constexpr auto kRight = [](std::string_view text, Opt<Count> count) { return Unit::right(text, count.value_or(1)); };
+constexpr auto kRight = [](SharedText text, Opt<Count> count) {
+  const std::string_view all = text->text();
+  const size_t wanted = count.value_or(1);
+  return text->shared_text().is_ascii() ? all.substr(all.size() - std::min(all.size(), wanted))
+                                        : Unit::right(all, wanted);
+};
 
 // A starting position counts characters, even in the functions that count bytes.
 template <class Unit>
-constexpr auto kMid = [](std::string_view text, Natural start, Count count) {
-  return Unit::left(text.substr(byte_offset(text, start - 1)), count);
+constexpr auto kMid = [](SharedText text, Natural start, Count count) {
+  const std::string_view all = text->text();
+  if (text->shared_text().is_ascii()) return all.substr(std::min<size_t>(start - 1, all.size()), count);
+  return Unit::left(all.substr(byte_offset(all, start - 1)), count);
 };
 
 template <class Unit>

@@ -89,7 +89,9 @@ class ProgramGenerator {
   }
 
   std::string character(int depth) {
-    if (texts_.empty() || below(3) == 0) return pick({"\"a\"", "\"Z\"", "\" \"", "\"ab\""});
+    if (texts_.empty() || below(3) == 0)
+      return pick({"\"a\"", "\"Z\"", "\" \"", "\"ABC\"", "\"\"", "\"K\"", scalar(0)});
+    if (below(3) == 0) return pick(texts_);
     return below(2) ? fmt::format("MID({}, 1 + MOD({}, 3), 1)", pick(texts_), scalar(depth))
                     : pick({"LEFT(", "RIGHT("}) + pick(texts_) + ")";
   }
@@ -150,7 +152,7 @@ class ProgramGenerator {
     }
     const std::string a = scalar(below(depth));
     const std::string b = scalar(depth - 1);
-    switch (below(is_elementwise_ ? 9 : 20)) {
+    switch (below(is_elementwise_ ? 9 : 22)) {
       case 0:
         return pick({"SQRT(", "ABS(", "INT(", "ROUND(", "SIN(", "LN(", "-(", "+(", "N(", "FACT(", "HALF("}) + b + ")";
       case 1:
@@ -182,6 +184,16 @@ class ProgramGenerator {
       case 16:
         return has_mix_ ? fmt::format("MIX({}, {})", a, b)
                         : fmt::format("REDUCE({}, {}, LAMBDA(c, e, c * 2 - e))", a, pair(0));
+      case 19:
+        return fmt::format(
+            fmt::runtime(pick(
+                {"REDUCE({}, SEQUENCE(1 + MOD({}, 9)), LAMBDA(c, e, IF(c > 9, c, c * e + {})))",
+                 "INDEX(REDUCE({}, SEQUENCE(20, 1, {}, 0.5), LAMBDA(c, e, ARRAYFORMULA({{e, 1}} - c / 2 + {}))), 2)",
+                 "SUM(REDUCE({{{}, {}}}, TOROW(SEQUENCE(18)), LAMBDA(c, e, {{INDEX(c, 2) + {}, INDEX(c, 1)}})))"})),
+            a, scalar(0), b);
+      case 20:
+        return fmt::format("{}(MAP(SEQUENCE({}), LAMBDA(e, e * {})))", pick({"SUM", "MIN", "MAX", "PRODUCT"}),
+                           pick({"3", "MOD(" + a + ", 5)"}), b);
       case 17:
         return pick({"CODE(", "LEN("}) + character(depth - 1) + ")";
       case 18:

@@ -54,6 +54,7 @@ Symbol Lowering::branch(Ref condition, Use use, uint64_t key, const Branch& if_t
   if (!sides[0].is_same_as(sides[1]) && (has_exit || !sides[0].has_type_of(sides[1]))) {
     in_each([&](Symbol& value, int /*side*/) {
       if (use.is_read) value = values_.unbox(value);
+      if (use.is_read && value.shape().count() == 1) value = Symbol(value.at(0, 0));
       value = value.is(Kind::input) && use.is_read ? Symbol::boxed(values_.box_value(value), key)
               : value.is_unboxed()                 ? value
                                                    : passable(value);

@@ -67,10 +67,16 @@ std::optional<double> Builder::known(Ref number) const {
   return number.is_constant() ? std::optional(sample(number).number()) : std::nullopt;
 }
 
-Ref Builder::new_local(bool is_box, bool is_finite, bool follows_step) {
+Ref Builder::new_local(bool is_box, bool is_finite) {
   program_->boxes.push_back(is_box);
-  locals_.push_back({is_finite, follows_step});
+  locals_.push_back({is_finite, loop_depth(), loop_depth()});
   return {Ref::Space::local, int(locals_.size()) - 1};
+}
+
+Ref Builder::new_accumulator() {
+  const Ref number = new_local(false, true);
+  --locals_[number.index].follows;
+  return number;
 }
 
 Ref Builder::new_state() {
@@ -81,9 +87,10 @@ Ref Builder::new_state() {
 
 const Instruction* Builder::find(const Instruction& wanted) const {
   for (const Region& region : regions_) {
-    int depth = 0;  // what a finished branch has computed is of no use after it
+    int depth = 0;  // what a finished branch or loop has computed is of no use after it
     for (const Instruction& old : region) {
-      depth += int{old.op == Op::begin_if} - int{old.op == Op::end_if};
+      depth +=
+          int{old.op == Op::begin_if || old.op == Op::begin_loop} - int{old.op == Op::end_if || old.op == Op::end_loop};
       if (depth == 0 && is_same(old, wanted)) return &old;
     }
   }
@@ -113,6 +120,7 @@ Ref Builder::compute(Op op, Ref a, Ref b) {
   const std::optional<double> y = known(b);
   if (x && (y || !b))
     return constant(with_operation(op, [&]<Op kOp>() { return typed::compute<kOp>(*x, y.value_or(0)); }));
+  if (op == Op::multiply && (x == 1 || y == 1)) return x == 1 ? b : a;
   if (op == Op::is_finite && is_finite(a)) return constant(1.0);
   if ((op == Op::both || op == Op::either) && (x || y))
     return ((x ? *x : *y) != 0) == (op == Op::both) ? (x ? b : a) : (x ? a : b);
@@ -186,16 +194,19 @@ Ref Builder::stream(const Stream& stream) {
   std::vector<Stream>& all = program_->streams;
   const size_t index = std::find(all.begin(), all.end(), stream) - all.begin();
   if (index == all.size()) all.push_back(stream);
-  return reuse({.op = stream.tag != 0 ? Op::stream_number : Op::stream_value, .number = index}, stream.tag == 0);
+  return reuse_before_loops({.op = stream.tag != 0 ? Op::stream_number : Op::stream_value, .number = index},
+                            stream.tag == 0);
 }
 
 Ref Builder::add(Instruction instruction, bool gives_box) {
-  const auto follows = [&](Ref operand) { return follows_step(operand); };
-  const bool is_own = !is_arithmetic(instruction.op) && instruction.op != Op::select && instruction.op != Op::kernel;
-  const bool is_loaded =
-      instruction.op == Op::unbox || instruction.op == Op::has_type || instruction.op == Op::load_byte;
+  const Op op = instruction.op;
   const Ref result = instruction.result =
-      new_local(gives_box, is_loaded, is_own || std::ranges::any_of(instruction.operands, follows));
+      new_local(gives_box, op == Op::unbox || op == Op::has_type || op == Op::load_byte);
+  if (is_arithmetic(op) || op == Op::select || op == Op::kernel) {
+    int& follows = locals_[result.index].follows = 0;
+    for (const Ref operand : instruction.operands)
+      follows = std::max(follows, operand.is_local() ? locals_[operand.index].follows : 0);
+  }
   append(std::move(instruction));
   return result;
 }
@@ -205,8 +216,23 @@ Ref Builder::reuse(Instruction instruction, bool gives_box) {
   return old ? old->result : add(std::move(instruction), gives_box);
 }
 
+Ref Builder::reuse_before_loops(Instruction instruction, bool gives_box) {
+  int depth = 1;
+  for (const Ref operand : instruction.operands) {
+    // A slot of the state may be filled only inside the loop.
+    depth = std::max(depth, operand.is_local()       ? locals_[operand.index].loop_depth
+                            : operand.is_invariant() ? 1
+                                                     : loop_depth());
+  }
+  if (depth >= loop_depth() || find(instruction)) return reuse(std::move(instruction), gives_box);
+  Suspended inner = suspend(loops_[depth].region);
+  const Ref result = add(std::move(instruction), gives_box);
+  resume(std::move(inner));
+  return result;
+}
+
 void Builder::append(Instruction instruction) {
-  has_effects_ |= instruction.op == Op::call || (instruction.op == Op::routine && !instruction.is_pure);
+  loops_.back().has_effects |= instruction.op == Op::call || (instruction.op == Op::routine && !instruction.is_pure);
   ++size_;
   regions_.back().push_back(std::move(instruction));
 }
@@ -229,13 +255,39 @@ Region Builder::close() {
   return region;
 }
 
-std::vector<Region> Builder::suspend(size_t kept) {
-  std::vector<Region> inner(std::make_move_iterator(regions_.begin() + ptrdiff_t(kept)),
-                            std::make_move_iterator(regions_.end()));
+void Builder::open_loop() {
+  loops_.push_back({regions_.size()});
+  open();
+}
+
+void Builder::close_loop(Ref goes_on, std::vector<Ref> carried) {
+  Region body = close();
+  const bool has_effects = loops_.back().has_effects;
+  loops_.pop_back();
+  loops_.back().has_effects |= has_effects;
+  append({.op = Op::begin_loop});
+  splice(std::move(body));
+  carried.insert(carried.begin(), goes_on);
+  for (const Ref number : carried) {
+    if (number.is_local()) locals_[number.index].follows = locals_[number.index].loop_depth = loop_depth();
+  }
+  append({.op = Op::end_loop, .operands = std::move(carried)});
+}
+
+Builder::Suspended Builder::suspend(size_t kept) {
+  Suspended inner;
+  std::move(regions_.begin() + ptrdiff_t(kept), regions_.end(), std::back_inserter(inner.regions));
   regions_.resize(kept);
+  for (; loops_.size() > 1 && loops_.back().region >= kept; loops_.pop_back())
+    inner.loops.insert(inner.loops.begin(), loops_.back());
   return inner;
 }
 
-void Builder::resume(std::vector<Region> regions) { std::ranges::move(regions, std::back_inserter(regions_)); }
+Builder::Suspended Builder::suspend_innermost() { return suspend(regions_.size() - 1); }
+
+void Builder::resume(Suspended inner) {
+  std::ranges::move(inner.regions, std::back_inserter(regions_));
+  std::ranges::copy(inner.loops, std::back_inserter(loops_));
+}
 
 }  // namespace sheaf::typed

@@ -25,13 +25,14 @@ class Builder {
   const Value& sample(Ref invariant) const { return machine_[invariant]; }
   std::optional<double> known(Ref number) const;
 
-  Ref new_local(bool is_box, bool is_finite = false, bool follows_step = true);
+  Ref new_local(bool is_box, bool is_finite = false);
+  Ref new_accumulator();  // a finite number that does not follow the step
   Ref new_state();
   void assume_finite(Ref local) { locals_[local.index].is_finite = true; }
   bool is_finite(Ref number) const;
-  // Whether it may differ between two steps that start from the same accumulator.
-  bool follows_step(Ref ref) const { return ref.is_local() && locals_[ref.index].follows_step; }
-  bool has_effects() const { return has_effects_; }
+  // Whether it may differ between two steps of the innermost loop that start from the same accumulator.
+  bool follows_step(Ref ref) const { return ref.is_local() && locals_[ref.index].follows >= loop_depth(); }
+  bool has_effects() const { return loops_.back().has_effects; }  // in the innermost loop's step so far
 
   Ref compute(Op op, Ref a, Ref b = {});
   Ref select(Ref condition, Ref a, Ref b);
@@ -44,6 +45,8 @@ class Builder {
   // Adds an instruction to the current region, and gives its result. `reuse` gives an earlier one's if there is one.
   Ref add(Instruction instruction, bool gives_box);
   Ref reuse(Instruction instruction, bool gives_box);
+  // The same for one that has no effect, which goes before the inner loops that do not change its operands.
+  Ref reuse_before_loops(Instruction instruction, bool gives_box);
   void append(Instruction instruction);  // as it is
   // Adds a routine to the setup. Gives no Ref if it fails on the present values.
   Ref set_up(Instruction instruction);
@@ -52,16 +55,28 @@ class Builder {
   void open(Region region = {}) { regions_.push_back(std::move(region)); }
   Region close();
   void splice(Region region) { std::ranges::move(region, std::back_inserter(regions_.back())); }
-  bool is_in_branch() const { return regions_.size() > 1; }
+  bool is_in_branch() const { return regions_.size() > loops_.size(); }
+  // An inner loop's body is a region, and so is each branch.
+  void open_loop();
+  void close_loop(Ref goes_on, std::vector<Ref> carried);
   // Sets aside all but `kept` of the open regions, until they are handed back.
-  std::vector<Region> suspend(size_t kept);
-  void resume(std::vector<Region> regions);
+  struct Suspended;
+  Suspended suspend(size_t kept);
+  Suspended suspend_innermost();
+  void resume(Suspended inner);
 
  private:
   struct Local {
     bool is_finite;
-    bool follows_step;
+    int follows;     // the innermost loop on whose element it may depend, counted from 1
+    int loop_depth;  // where it is defined
   };
+  struct OpenLoop {
+    size_t region;
+    bool has_effects = false;
+  };
+
+  int loop_depth() const { return int(loops_.size()); }
 
   const Instruction* find(const Instruction& wanted) const;
   bool gives_finite(Op op, Ref a, Ref b) const;
@@ -73,7 +88,12 @@ class Builder {
   std::vector<Local> locals_;
   std::vector<Region> regions_;
   size_t size_ = 0;
-  bool has_effects_ = false;
+  std::vector<OpenLoop> loops_{{0}};  // the first is the one whose step the program is
+};
+
+struct Builder::Suspended {
+  std::vector<Region> regions;
+  std::vector<OpenLoop> loops;
 };
 
 }  // namespace sheaf::typed

@@ -98,7 +98,7 @@ void Lowering::define(size_t index) {
   std::vector<Symbol> arguments(first_argument, closure.parts.end());
   closure.parts.erase(first_argument, closure.parts.end());
 
-  std::vector<Region> callers = builder_.suspend(0);
+  Builder::Suspended callers = builder_.suspend(0);
   const Scoped no_caller(frame_, static_cast<Activation*>(nullptr));
   const Scoped function(function_, &builder_.program().functions[index + 1]);
   const Scoped inside(values_.is_in_function, true);

@@ -192,28 +192,6 @@ Symbol Lowering::elementwise(const Expression& e, Use use) {
   return fused.sum ? primitives_.call(*fused.sum, {&result, 1}, key_of(e)) : result;
 }
 
-// MAP or REDUCE over a small array is one inlined call for each element.
-Lowered Lowering::unrolled_loop(const Builtin& builtin, Symbols arguments, uint64_t key) {
-  const bool is_fold = builtin.primitive == Primitive::reduce;
-  if (!is_fold && (builtin.primitive != Primitive::map || arguments.size() != 2)) return std::nullopt;
-  const Lowered lambda = values_.as_closure(arguments.back());
-  if (!lambda || lambda->code->parameters.size() + 1 != arguments.size() || !lambda->code->source->analysis.is_light)
-    return std::nullopt;
-  const Symbol table = values_.unbox_unless_range(arguments[is_fold ? 1 : 0]);
-  if (!table.is(Symbol::Kind::array)) return std::nullopt;
-  Symbol result = is_fold ? arguments[0] : Symbol::array(table.size, {});
-  for (const Symbol& element : table.parts) {
-    if (is_fold) {
-      result = apply(*lambda, {result, element}, key, {});
-      continue;
-    }
-    result.parts.push_back(values_.unbox(apply(*lambda, {element}, key, {true, false})));
-    result.parts.back().is_range = false;
-    if (!result.parts.back().is_numeric()) return std::nullopt;  // and what was lowered is pure, as the body is light
-  }
-  return result;
-}
-
 Symbol Lowering::builtin(const Expression& e, Use use) {
   const Builtin& builtin = *e.builtin;
   const Primitive primitive = builtin.primitive;
@@ -231,6 +209,7 @@ Symbol Lowering::builtin(const Expression& e, Use use) {
     return by_tree(e);
   }
   if (Lowered total = running_total(e)) return *total;
+  if (Lowered result = inner_loop(e)) return *result;
 
   std::vector<Symbol> arguments;
   for (size_t i = 0; i < e.children.size(); ++i) {

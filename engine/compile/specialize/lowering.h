@@ -80,6 +80,13 @@ class Lowering {
   Symbol builtin(const Expression& e, Use use);
   Symbol memo(const Expression& e, Use use);
   Symbol elementwise(const Expression& e, Use use);
+
+  // Helpers within the step, in inner_loops.cpp.
+  struct Elements;
+  Lowered inner_loop(const Expression& e);
+  std::optional<Elements> elements_of(const Expression& e, Site& site);
+  Lowered repeat(const Elements& elements, int first, Symbol state,
+                 const std::function<Symbol(const Symbol& state, const Symbol& element)>& step);
   Lowered unrolled_loop(const Builtin& builtin, Symbols arguments, uint64_t key);
 
   // Choices, in branches.cpp.

@@ -22,6 +22,7 @@ class Primitives {
   // Applies `lower` to single values, and in array mode to each element of small arrays.
   Lowered broadcast(Symbols arguments, const std::function<Lowered(Symbols)>& lower);
   Ref truth(const Symbol& numeric);
+  Symbol load(const Matrix& matrix, Ref index, int offset);
   // One step of SUM, PRODUCT, MIN or MAX.
   Ref combine(Primitive fold, Ref total, Ref number);
 
@@ -29,7 +30,8 @@ class Primitives {
   // Single values, in scalars.cpp.
   Lowered scalar_operation(Operator op, Symbols operands);
   Lowered comparison(Operator op, const Symbol& a, const Symbol& b);
-  Lowered same_character(const Symbol& a, const Symbol& b, bool ignores_case);
+  Lowered same_text(const Symbol& a, const Symbol& b, bool ignores_case, Site& site);
+  Ref text_key(const Symbol& text, bool ignores_case, Site& site);
   Lowered scalar_call(const Builtin& builtin, Symbols arguments, Site& site);
   Lowered type_test(Primitive test, const Symbol& value);
   Ref numeric_primitive(Primitive primitive, Ref a, Ref b, Site& site);
@@ -49,7 +51,6 @@ class Primitives {
   Lowered index_small(const Symbol& table, Symbols positions, Site& site);
   Lowered index_matrix(const Matrix& matrix, Symbols positions, Site& site);
   Lowered row_of(const Matrix& matrix, const Symbol& row, Site& site);
-  Symbol load(const Matrix& matrix, Ref index, int offset);
 
   Builder& builder_;
   Values& values_;

@@ -59,32 +59,41 @@ Ref Primitives::truth(const Symbol& numeric) {
                           builder_.compute(Op::equal, builder_.finite(numeric.ref), builder_.constant(0.0)));
 }
 
-Lowered Primitives::same_character(const Symbol& a, const Symbol& b, bool ignores_case) {
-  if (!a.is(Kind::character)) return b.is(Kind::character) ? same_character(b, a, ignores_case) : std::nullopt;
-  const auto folded = [&](Ref code) {
-    if (!ignores_case) return code;
+Ref Primitives::text_key(const Symbol& text, bool ignores_case, Site& site) {
+  if (text.is(Kind::character)) {
+    if (!ignores_case) return text.ref;
     const Ref is_capital =
-        builder_.compute(Op::both, builder_.compute(Op::less_equal, builder_.constant('A' + 0.0), code),
-                         builder_.compute(Op::less_equal, code, builder_.constant('Z' + 0.0)));
-    return builder_.select(is_capital, builder_.compute(Op::add, code, builder_.constant('a' - 'A' + 0.0)), code);
-  };
-  Ref other = b.is(Kind::character) ? b.ref : Ref{};
-  if (b.is(Kind::boxed) && b.ref.is_constant()) {
-    const Value& text = builder_.sample(b.ref);
-    if (!text.is_text() || !text.shared_text().is_ascii()) return std::nullopt;
-    if (text.text().size() != 1) return values_.constant(false);
-    other = builder_.constant(double(text.text()[0]));
+        builder_.compute(Op::both, builder_.compute(Op::less_equal, builder_.constant(double{'A'}), text.ref),
+                         builder_.compute(Op::less_equal, text.ref, builder_.constant(double{'Z'})));
+    return builder_.select(is_capital, builder_.compute(Op::add, text.ref, builder_.constant(double{'a' - 'A'})),
+                           text.ref);
   }
-  return other ? Lowered(Symbol::boolean(builder_.compute(Op::equal, folded(a.ref), folded(other)))) : std::nullopt;
+  if (text.ref.is_constant()) return builder_.constant(short_text_key(builder_.sample(text.ref).text(), ignores_case));
+  Instruction key{
+      .operands = {values_.box_value(text)}, .number = ignores_case, .site = &site, .routine = routines::text_key};
+  return values_.number_in(values_.inspect(std::move(key)));
+}
+
+// Where one side is known to be a short text, the two are equal exactly when their keys are.
+Lowered Primitives::same_text(const Symbol& a, const Symbol& b, bool ignores_case, Site& site) {
+  const auto is_constant_text = [&](const Symbol& side) {
+    return side.is(Kind::boxed) && side.ref.is_constant() && builder_.sample(side.ref).is_text();
+  };
+  const auto is_short = [&](const Symbol& side) {
+    return side.is(Kind::character) ||
+           (is_constant_text(side) && short_text_key(builder_.sample(side.ref).text(), ignores_case) != kNoShortText);
+  };
+  const auto may_be_text = [&](const Symbol& side) {
+    if (side.is(Kind::character) || is_constant_text(side)) return true;
+    return (side.is(Kind::input) || side.is(Kind::boxed)) && !side.ref.is_constant() && !values_.is_array(side);
+  };
+  if (site.strikes() > 0 || !(is_short(a) || is_short(b)) || !may_be_text(a) || !may_be_text(b)) return std::nullopt;
+  return Symbol::boolean(builder_.compute(Op::equal, text_key(a, ignores_case, site), text_key(b, ignores_case, site)));
 }
 
 Lowered Primitives::comparison(Operator op, const Symbol& a, const Symbol& b) {
   if (a.is_numeric() && a.kind == b.kind) return Symbol::boolean(builder_.compare(op, a.ref, b.ref));
-  if (a.is(Kind::character) || b.is(Kind::character)) {
-    Lowered same = op == Operator::equal || op == Operator::not_equal ? same_character(a, b, true) : std::nullopt;
-    if (same && op == Operator::not_equal) same->ref = builder_.compute(Op::negation, same->ref);
-    return same;
-  }
+  if (a.is(Kind::character) || b.is(Kind::character)) return std::nullopt;
   // Values of different types are ordered by their types alone.
   const auto like = [&](const Symbol& side) {
     return side.is_numeric() ? tagged(side.tag(), 0) : builder_.sample(side.ref);
@@ -132,6 +141,11 @@ Symbol Primitives::operation(Operator op, Symbols operands, uint64_t key) {
   if (op != Operator::concat) {
     if (Lowered result = broadcast(operands, [&](Symbols single) { return scalar_operation(op, single); }))
       return *result;
+  }
+  if (op == Operator::equal || op == Operator::not_equal) {
+    if (Lowered same = same_text(operands[0], operands[1], true, values_.site(mix_keys(key, kSpeculationRole)))) {
+      return op == Operator::equal ? *same : Symbol::boolean(builder_.compute(Op::negation, same->ref));
+    }
   }
   Instruction operate{.number = uint64_t(op), .routine = routines::operate};
   for (const Symbol& operand : operands) operate.operands.push_back(values_.box_value(operand));
@@ -188,7 +202,6 @@ Lowered Primitives::scalar_call(const Builtin& builtin, Symbols arguments, Site&
   const Primitive primitive = builtin.primitive;
   const Symbol& first = arguments.front();
   if (primitive >= Primitive::is_number && primitive <= Primitive::is_error) return type_test(primitive, first);
-  if (primitive == Primitive::exact) return same_character(first, arguments[1], false);
   if (primitive == Primitive::character_code && first.is(Kind::character)) return Symbol::number(first.ref);
   if (!std::ranges::all_of(arguments, &Symbol::is_numeric)) return std::nullopt;
   if (primitive == Primitive::negation) return Symbol::boolean(builder_.compute(Op::negation, truth(first)));
@@ -242,6 +255,8 @@ Symbol Primitives::call(const Builtin& builtin, Symbols arguments, uint64_t key)
     Lowered result;
     if (primitive >= Primitive::length && primitive <= Primitive::right) {
       result = text_call(primitive, arguments, site);
+    } else if (primitive == Primitive::exact) {
+      result = same_text(arguments[0], arguments[1], false, site);
     } else if (!arguments.empty() && builtin.passing_of(0) == Passing::scalar) {
       const bool is_lowered = builtin.kernel || (primitive != Primitive::none && primitive != Primitive::split);
       if (is_lowered) result = broadcast(arguments, [&](Symbols single) { return scalar_call(builtin, single, site); });

@@ -10,7 +10,7 @@ namespace {
 
 using Kind = Symbol::Kind;
 
-constexpr int kMostAttempts = 16;
+constexpr int kMostAttempts = 40;
 constexpr int kFuel = 3000;  // the most expressions that one program lowers
 constexpr uint64_t kStateKey = 6;
 constexpr uint64_t kInputKey = 7;
@@ -80,8 +80,7 @@ Symbol Lowering::accumulator() {
   if (type.is(Kind::boxed)) return Symbol::boxed(program.boxed_state = builder_.new_state(), kStateKey);
   if (type.is(Kind::array)) program.state_size = type.size;
   return fresh(type, [&](const Symbol& leaf) {
-    return program.carried
-        .emplace_back(Carried{builder_.new_local(false, true, false), {}, builder_.new_state(), leaf.tag()})
+    return program.carried.emplace_back(Carried{builder_.new_accumulator(), {}, builder_.new_state(), leaf.tag()})
         .current;
   });
 }
@@ -137,7 +136,7 @@ Lowered Lowering::running_total(const Expression& e) {
               .stream = {.source = Stream::Source::cell, .reference = {summed.sheet, {bottom, left, bottom, right}}}};
   if (!cells_of(last.stream, loop_, request_.step, 1)) return std::nullopt;
   // Every row must add its cell, whichever branches it takes.
-  std::vector<Region> branches = builder_.suspend(1);
+  Builder::Suspended branches = builder_.suspend(1);
   const Symbol number = values_.unbox(last);
   Lowered total;
   if (number.is(Kind::number)) {

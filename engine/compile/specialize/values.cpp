@@ -35,7 +35,7 @@ Ref Values::inspect(Instruction instruction) {
   if (std::ranges::all_of(instruction.operands, &Ref::is_invariant)) {
     if (const Ref result = builder_.set_up(instruction)) return result;
   }
-  return builder_.reuse(std::move(instruction), true);
+  return builder_.reuse_before_loops(std::move(instruction), true);
 }
 
 Ref Values::evaluate(Instruction instruction) { return builder_.add(placed(std::move(instruction)), true); }
@@ -265,6 +265,12 @@ bool Values::is_small(const Symbol& symbol) {
   if (!symbol.is(Kind::boxed)) return true;
   const std::optional<Shape> shape = shape_of(symbol);
   return shape && (shape->type != Type::array || shape->is_small_array());
+}
+
+bool Values::is_array(const Symbol& symbol) {
+  if (symbol.is(Kind::input)) return symbol.size.count() > 1 || symbol.is_array;
+  const std::optional<Shape> shape = shape_of(symbol);
+  return shape && shape->type == Type::array;
 }
 
 std::optional<Symbol> Values::as_closure(const Symbol& symbol) {

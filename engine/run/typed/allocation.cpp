@@ -12,7 +12,8 @@ bool can_fuse(const Instruction& user, size_t operand, bool is_user_fused, const
   if (operand > 0 && user.op != Op::both && user.op != Op::either) return false;
   if (user.op == Op::select) return condition.op >= Op::less && condition.op <= Op::equal;
   const bool is_logic = user.op == Op::both || user.op == Op::either || user.op == Op::negation;
-  return (user.op == Op::guard || user.op == Op::begin_if || (is_logic && is_user_fused)) && is_condition(condition.op);
+  return (user.op == Op::guard || user.op == Op::begin_if || user.op == Op::end_loop || (is_logic && is_user_fused)) &&
+         is_condition(condition.op);
 }
 
 void find_lifetimes(const TypedProgram& program, const Function& function, std::vector<Location>& locations) {
@@ -57,6 +58,17 @@ void find_lifetimes(const TypedProgram& program, const Function& function, std::
       const Instruction& source = body[locations[operand.index].first - 1];
       if (can_fuse(user, n, is_fused, source)) locations[operand.index].fused = &source;
     }
+  }
+  // What a loop reads from outside must last through all its rounds.
+  std::vector<int> open_loops;
+  for (int position = 1; position <= end; ++position) {
+    if (body[position - 1].op == Op::begin_loop) open_loops.push_back(position);
+    if (body[position - 1].op != Op::end_loop) continue;
+    for (Location& location : locations) {
+      if (location.first < open_loops.back() && open_loops.back() < location.last)
+        location.last = std::max(location.last, position);
+    }
+    open_loops.pop_back();
   }
 }
 

@@ -47,12 +47,6 @@ SHEAF_SIMD bool has_zero(const double* numbers, int count) {
   return zeros > 0;
 }
 
-SHEAF_SIMD bool all_finite(const double* numbers, int count) {
-  int64_t others = 0;
-  for (int i = 0; i < count; ++i) others += std::abs(numbers[i]) <= DBL_MAX ? 0 : 1;
-  return others == 0;
-}
-
 SHEAF_SIMD bool has_near_tie(const double* a, const double* b, int count) {
   int64_t ties = 0;
   for (int i = 0; i < count; ++i) ties += int64_t(a[i] != b[i]) & int64_t(nearly_tied(a[i], b[i]));
@@ -72,8 +66,12 @@ class BlockRun {
   int run() {
     const Function& step = machine_.program->step();
     for (size_t i = 0; i < machine_.program->boxes.size(); ++i) locals_[i] = nullptr;
-    for (const Instruction& instruction : step.body) execute(instruction);
-    const Lanes result = lanes(step.results[0]);
+    const Instruction* last = machine_.program->accumulation;
+    for (const Instruction& instruction :
+         std::span(step.body.data(), last ? last : step.body.data() + step.body.size()))
+      execute(instruction);
+    const Lanes result = lanes(last ? last->operands[last->operands[0] == machine_.program->carried[0].current ? 1 : 0]
+                                    : step.results[0]);
     result.each ? std::copy_n(result.each, count_, machine_.numbers)
                 : std::fill_n(machine_.numbers, count_, result.all);
     for (int i = 0; failures_ > 0 && i < count_; ++i) {
@@ -116,7 +114,7 @@ class BlockRun {
         result = a.each && !has_near_tie(a.each, spread(b, spare_[0]), count_) ? a.each : computed(step.op, a, b);
         return;
       case Op::is_finite:
-        result = a.each && all_finite(a.each, count_) ? kAllTrue.data() : computed(step.op, a, b);
+        result = a.each && all_finite({a.each, size_t(count_)}) ? kAllTrue.data() : computed(step.op, a, b);
         return;
       case Op::select: {
         double* out = take();
@@ -186,14 +184,60 @@ class BlockRun {
   bool has_failed_[kBlockSize];
 };
 
+// In most folds only the last operation reads the accumulator, and all before it is independent.
+const Instruction* find_accumulation(const TypedProgram& program) {
+  if (program.carried.size() != 1) return nullptr;
+  const Carried& carried = program.carried[0];
+  const Function& step = program.step();
+  const auto uses = [&](const Instruction& one) { return std::ranges::count(one.operands, carried.current); };
+  const auto found = std::ranges::find_if(step.body, uses);
+  if (found == step.body.end() || found->op > Op::maximum || uses(*found) != 1 || found->result != carried.next)
+    return nullptr;
+  const std::span after(found + 1, step.body.end());
+  const bool only_guards_it =
+      after.empty() || (after.size() == 2 && after[0].op == Op::is_finite && after[0].operands[0] == carried.next &&
+                        after[1].op == Op::guard && after[1].operands[0] == after[0].result);
+  const bool gives_it = step.results.empty() || (step.results[0] == carried.next && program.output_tag == carried.tag);
+  return only_guards_it && gives_it ? &*found : nullptr;
+}
+
 }  // namespace
 
-bool can_run_in_blocks(const TypedProgram& program) {
+void plan_blocks(TypedProgram& program) {
   const std::vector<Instruction>& body = program.step().body;
   const auto is_branch = [](const Instruction& step) { return step.op == Op::begin_if; };
-  return program.carried.empty() && !program.step().results.empty() && program.boxes.size() <= kMaxBlockLocals &&
-         std::count_if(body.begin(), body.end(), is_branch) <= kMaxBlockLocals / 2 &&
-         std::all_of(body.begin(), body.end(), [](const Instruction& step) { return step.op <= Op::end_if; });
+  if (program.boxes.size() > kMaxBlockLocals || std::ranges::count_if(body, is_branch) > kMaxBlockLocals / 2 ||
+      std::ranges::any_of(body, [](const Instruction& step) { return step.op > Op::end_if; })) {
+    return;
+  }
+  program.accumulation = find_accumulation(program);
+  program.runs_in_blocks = program.accumulation || (program.carried.empty() && !program.step().results.empty());
+}
+
+int accumulate(Machine& machine) {
+  const Instruction& step = *machine.program->accumulation;
+  const Carried& carried = machine.program->carried[0];
+  Value& home = machine.slots[carried.home.index];
+  const bool is_first = step.operands[0] == carried.current;
+  double* numbers = machine.numbers;
+  const int count = int(machine.count);
+  int good = 0;
+  if (all_finite({numbers, size_t(count)})) good = count;
+  while (good < count && std::isfinite(numbers[good])) ++good;
+  with_operation(step.op, [&]<Op kOp>() {
+    if constexpr (kOp <= Op::maximum) {
+      double total = home.number();
+      if (is_first) {
+        for (int i = 0; i < good; ++i) numbers[i] = total = compute<kOp>(total, numbers[i]);
+      } else {
+        for (int i = 0; i < good; ++i) numbers[i] = total = compute<kOp>(numbers[i], total);
+      }
+    }
+  });
+  if (!all_finite({numbers, size_t(good)}))
+    good = int(std::find_if_not(numbers, numbers + good, [](double x) { return std::isfinite(x); }) - numbers);
+  if (good > 0) home = tagged(carried.tag, numbers[good - 1]);
+  return good;
 }
 
 int run_block(Machine& machine, BlockMemory& memory) { return BlockRun(machine, memory).run(); }

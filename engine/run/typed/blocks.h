@@ -12,10 +12,15 @@ struct BlockMemory {
   alignas(64) double blocks[2 * kMaxBlockLocals + 4][kBlockSize];
 };
 
-bool can_run_in_blocks(const TypedProgram& program);
+// Sets `runs_in_blocks` and `accumulation`.
+void plan_blocks(TypedProgram& program);
 
 // Writes machine.count numbers, with NaN for each step whose guard has failed. Gives how many those are.
 int run_block(Machine& machine, BlockMemory& memory);
+
+// For a program with an accumulation, whose other operand run_block has given. Replaces each number with the carried
+// one after that step, up to the first that fails. Gives how many steps were done.
+int accumulate(Machine& machine);
 
 void write_sequence(const Sequence& sequence, int first, int count, double* out);
 

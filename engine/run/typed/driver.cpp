@@ -109,6 +109,15 @@ Driver::Block Driver::execute(int64_t first, int count, int64_t end) {
   machine_.numbers = numbers_;
   if (program.runs_in_blocks) {
     const int failures = run_block(machine_, evaluator.block_memory());
+    if (program.accumulation) {
+      const int done = accumulate(machine_);
+      store_state();
+      version_->record(done, done < count, kToleratedFailures);
+      evaluator.counters().add(Counter::block_elements, done);
+      evaluator.counters().add(Counter::guard_failures, done < count);
+      adapt_block_size(done, done < count);
+      return {.done = done, .by_tree = done < count, .tag = program.output_tag};
+    }
     version_->record(count - failures, failures, kToleratedFailures);
     evaluator.counters().add(Counter::block_elements, count - failures);
     evaluator.counters().add(Counter::guard_failures, failures);
@@ -133,8 +142,7 @@ Driver::Block Driver::execute(int64_t first, int count, int64_t end) {
   const bool has_failed = reached < count;
   const int64_t done = reached == NativeCode::kStopped ? end - first : reached;
   evaluator.counters().add(Counter::native_elements, done);
-  // Streams are fetched again after a failure, so blocks shrink where failures are frequent.
-  block_size_ = std::clamp(2 * int(has_failed ? done : block_size_), kLeastBlock, kBlockSize);
+  adapt_block_size(done, has_failed);
   if (has_failed) evaluator.draws() = machine_.draws_before_step;
   if (std::exchange(machine_.has_learnt, false)) {
     version_->note_learning();
@@ -144,6 +152,11 @@ Driver::Block Driver::execute(int64_t first, int count, int64_t end) {
     version_->record(done, has_failed, loop.kind == Loop::Kind::call ? 0 : kToleratedFailures);
   }
   return {.done = done, .by_tree = has_failed, .tag = program.output_tag};
+}
+
+// What follows a failure is fetched again, so blocks shrink where failures are frequent.
+void Driver::adapt_block_size(int64_t done, bool has_failed) {
+  block_size_ = std::clamp(2 * int(has_failed ? done : block_size_), kLeastBlock, kBlockSize);
 }
 
 bool Driver::choose_program(int64_t step) {

@@ -66,6 +66,7 @@ class Driver {
   Block next(int64_t first, int64_t end);
   Block attempt(int64_t first, int64_t end);
   Block execute(int64_t first, int count, int64_t end);
+  void adapt_block_size(int64_t done, bool has_failed);
   bool choose_program(int64_t step);
   bool set_up(const TypedProgram& program);
   bool fits_accumulator(const TypedProgram& program) const;

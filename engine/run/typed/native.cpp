@@ -487,7 +487,14 @@ class Emitter : Xbyak::CodeGenerator {
       case Op::end_if:
         L(*open_branches_.back());
         return open_branches_.pop_back();
+      case Op::begin_loop:
+        return L(*open_loops_.emplace_back(&new_label(), &new_label()).first);
+      case Op::end_loop:
+        jump_if(true, step.operands[0], *open_loops_.back().first);
+        L(*open_loops_.back().second);
+        return open_loops_.pop_back();
       case Op::stop:
+        if (!open_loops_.empty()) return jmp(*open_loops_.back().second);
         mov(r13, NativeCode::kStopped);
         return jmp(*failed_);
       case Op::routine:
@@ -519,6 +526,7 @@ class Emitter : Xbyak::CodeGenerator {
   const Allocation* places_ = nullptr;
   Label* failed_ = nullptr;
   std::vector<Label*> open_branches_;
+  std::vector<std::pair<Label*, Label*>> open_loops_;  // where each begins and ends
   std::vector<std::pair<Label*, std::function<void()>>> cold_;
 };
 

@@ -83,7 +83,9 @@ enum class Op : uint8_t {
   load_byte,
   routine,
   call,  // of function `number`
-  stop,  // ends a REDUCE whose further steps would change nothing
+  begin_loop,
+  end_loop,  // goes back while the first operand holds; the others are what the loop carries
+  stop,      // ends the innermost REDUCE, whose further steps would change nothing
 };
 
 struct Instruction;
@@ -178,6 +180,8 @@ struct TypedProgram {
 
   bool has_routines = false;
   bool runs_in_blocks = false;
+  // In blocks, the one instruction that reads the carried number. It is the last, and is run a step at a time.
+  const Instruction* accumulation = nullptr;
   std::unique_ptr<NativeCode> native;
 };
 

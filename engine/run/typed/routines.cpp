@@ -8,6 +8,8 @@
 #include "engine/run/reference_nodes.h"
 #include "engine/run/typed/driver.h"
 #include "engine/value/coerce.h"
+#include "engine/value/sparkline.h"
+#include "engine/value/unicode.h"
 
 namespace sheaf::typed {
 namespace {
@@ -126,6 +128,19 @@ Value single_value(const Call& call) {
   return call.evaluator.dereference(value);
 }
 
+// A few characters beyond ASCII, such as the Kelvin sign, fold into it.
+[[gnu::noinline]] double key_of_folded(std::string_view text) { return short_text_key(fold_case(text), false); }
+
+Value text_key_of(const Call& call) {
+  const bool is_operator = call.instruction.number != 0;
+  const CellSource& cells = call.evaluator.cells();
+  const bool is_cell = call[0].is_range() && call[0].range().is_cell() && cells.is_finished(call[0].range());
+  const Value value = is_cell ? cells.peek(call[0].range().corner()) : call[0].borrow();
+  if (value.is_text() && !is_sparkline(value)) return short_text_key(value.text(), is_operator);
+  if (value.is_blank()) return short_text_key("", false);
+  return is_operator && (value.is_number() || value.is_boolean()) ? Value(kNoShortText) : failed();
+}
+
 Value call_any_builtin(const Call& call) {
   const auto& builtin = call.data<Builtin>();
   const Slots arguments(call.size());
@@ -153,6 +168,17 @@ Value evaluate_subtree(const Call& call) {
 }
 
 }  // namespace
+
+double short_text_key(std::string_view text, bool ignores_case) {
+  constexpr size_t kMostCharacters = 6;
+  if (text.size() > kMostCharacters) return ignores_case && !is_ascii(text) ? key_of_folded(text) : kNoShortText;
+  uint64_t key = text.size() == 1 ? 0 : text.size();
+  for (const char character : text) {
+    if (uint8_t(character) >= 0x80) return ignores_case ? key_of_folded(text) : kNoShortText;
+    key = key << 8 | uint8_t(ignores_case && character >= 'A' && character <= 'Z' ? character - 'A' + 'a' : character);
+  }
+  return text.empty() ? 0x100 : double(key);
+}
 
 bool Machine::run(const Instruction& instruction) {
   constexpr size_t kUsual = 8;
@@ -218,6 +244,8 @@ const Routine extent = routine<extent_of>;
 const Routine check_not_available =
     routine<[](const Call& call) { return checked(call[0].error().kind == ErrorKind::na); }>;
 const Routine length = routine<[](const Call& call) { return Value(call[0].text().size()); }>;
+
+const Routine text_key = routine<text_key_of>;
 
 const Routine truth = kEvaluating<[](const Call& call) {
   Value value = single_value(call);

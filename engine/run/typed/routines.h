@@ -4,6 +4,14 @@
 
 #include "engine/run/typed/program.h"
 
+namespace sheaf::typed {
+
+// A number that tells ASCII texts of up to six characters apart. For one character it is the code.
+inline constexpr double kNoShortText = -1;
+double short_text_key(std::string_view text, bool ignores_case);
+
+}  // namespace sheaf::typed
+
 namespace sheaf::typed::routines {
 
 enum class Extent : uint8_t { rows, columns, vector_length };
@@ -27,8 +35,9 @@ extern const Routine element;              // of an array, at `number`
 extern const Routine extent;               // the Extent `number`; checks that the operand is no error
 extern const Routine check_not_available;  // that an error is #N/A
 extern const Routine length;               // of an ASCII text
-extern const Routine truth;                // checks that the operand is a single value that converts to a boolean
-extern const Routine single;               // checks that the operand is a single value or a cell, and gives that value
+extern const Routine text_key;  // as `=` sees the operand if `number` is set; otherwise it checks that it is a text
+extern const Routine truth;     // checks that the operand is a single value that converts to a boolean
+extern const Routine single;    // checks that the operand is a single value or a cell, and gives that value
 
 // Making values.
 extern const Routine keep;          // an owner of the operand

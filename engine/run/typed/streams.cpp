@@ -33,6 +33,11 @@ class Writer {
       const int more = std::min(cells.count, count - done);
       if (cells.numbers && takes_numbers_of(cells.format)) {
         numbers_ = std::copy_n(cells.numbers, more, numbers_);
+      } else if (cells.values && tag_ == 0) {
+        for (const Value& value : std::span(cells.values, more)) {
+          if (value.is_text()) __builtin_prefetch(&value.shared_text());
+          new (values_++) Value(value.borrow());
+        }
       } else {
         for (int i = 0; i < more; ++i) repeat(cells.borrow(i), 1);
       }
@@ -99,7 +104,7 @@ const void* fetch(const Stream& stream, const Loop& loop, int64_t first, int cou
   }
   const Input& input = loop.inputs[stream.input];
   const Table table(input.source, cells);
-  if (input.kind != Input::Kind::elements) {
+  if (input.kind != Input::Kind::elements && !input.sequence) {
     const Table line = input.kind == Input::Kind::rows ? table.column(stream.column) : table.row(stream.row);
     return fetch_from(line, stream.tag, first, count, may_cells_change, room);
   }

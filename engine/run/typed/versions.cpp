@@ -84,7 +84,7 @@ bool Versions::specialize(Version& version, Evaluator& evaluator, const Loop& lo
     ++version.builds_;
     evaluator.counters().add(Counter::specializations);
     if (program) {
-      program->runs_in_blocks = loop.kind != Loop::Kind::call && can_run_in_blocks(*program);
+      plan_blocks(*program);
       if (!program->runs_in_blocks && NativeCode::is_available()) program->native = NativeCode::compile(*program);
     }
     const bool can_run = program && (program->runs_in_blocks || program->native);
