@@ -5,7 +5,7 @@
 
 #include "engine/builtin/builtin.h"
 #include "engine/builtin/primitive.h"
-#include "engine/run/loops.h"
+#include "engine/run/helpers.h"
 #include "functions/arguments.h"
 
 namespace sheaf {

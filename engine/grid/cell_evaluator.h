@@ -1,6 +1,10 @@
 // Evaluates cells as they are read. Only meeting a cell that is in progress is a cycle, so a reference in a branch that
 // is not taken never makes one. Cycles are found whole, as Tarjan finds components, so that their cells get the same
 // values wherever the calculation enters them.
+//
+// Say A1 = B1 + 1, B1 = IF(C1, A1, 5), C1 = 2 < 1, and the calculation starts at A1. It reads B1, which is pending, so
+// B1 is evaluated while A1 waits, and C1 while both wait. C1 is FALSE, so B1 never reads A1 and is 5, and A1 is 6. Were
+// C1 TRUE, B1 would meet A1 in progress. B1 would then stay open until A1 ends, and both would become #REF! together.
 #pragma once
 
 #include "engine/grid/range_summaries.h"

@@ -5,7 +5,7 @@
 #include <map>
 #include <numeric>
 
-#include "engine/run/loops.h"
+#include "engine/run/helpers.h"
 #include "engine/value/coerce.h"
 #include "engine/value/key_set.h"
 #include "engine/value/locale/conventions.h"

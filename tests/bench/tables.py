@@ -6,7 +6,8 @@ The data is a help desk's tickets. At scale 1 a twin takes roughly 20 to 200 ms,
 import datetime
 import random
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+
+from peers import Twins
 
 FIRST_DAY = datetime.date(2024, 1, 1)
 DAYS = 730
@@ -15,14 +16,6 @@ STATES = ["open", "waiting", "solved", "closed"]
 TOPICS = ["printer", "password", "invoice", "laptop", "refund", "router", "licence", "backup", "screen", "email"]
 AGENTS = 120
 TICKET_COLUMNS = "ticket TEXT, opened DATE, client TEXT, agent TEXT, team TEXT, state TEXT, minutes INT, subject TEXT"
-
-
-@dataclass(frozen=True)
-class Workload:
-    sheet: str  # defines the name `answer`; may read "data.csv" and "other.csv"
-    twin: str  # SQL whose last statement selects the answer
-    data: Iterable[str] = ()
-    other: Iterable[str] = ()
 
 
 def day(index: int) -> str:
@@ -58,7 +51,7 @@ def sql_view(name: str, file: str, columns: str) -> str:
 
 def workload(
     rows: float, formulas: str, total: str, sql: str, columns: str = "", other: Iterable[str] = ()
-) -> Workload:
+) -> Twins:
     """The sheet Tickets has the tickets in A:H, and Other any second table. `{last}` is the last row of the tickets."""
     count = max(1, round(rows))
     sheet = '[Tickets]\ntable A1 from "data.csv"\n' + formulas.replace("{last}", str(count + 1))
@@ -67,10 +60,10 @@ def workload(
     if columns:
         sheet += '[Other]\ntable A1 from "other.csv"\n'
         views += sql_view("other", "other.csv", columns)
-    return Workload(sheet, views + sql, tickets(count), other)
+    return Twins(sheet, views + sql, tickets(count), other)
 
 
-def running_by_team(scale: float) -> Workload:
+def running_by_team(scale: float) -> Twins:
     """The team's minutes up to each ticket's day."""
     return workload(
         60_000 * scale,
@@ -80,7 +73,7 @@ def running_by_team(scale: float) -> Workload:
     )
 
 
-def median_by_agent(scale: float) -> Workload:
+def median_by_agent(scale: float) -> Twins:
     return workload(
         50_000 * scale,
         "I2:I{last} = G2 - ARRAYFORMULA(MEDIAN(IF(D$2:D = D2, G$2:G)))",
@@ -89,7 +82,7 @@ def median_by_agent(scale: float) -> Workload:
     )
 
 
-def rank_by_sumproduct(scale: float) -> Workload:
+def rank_by_sumproduct(scale: float) -> Twins:
     return workload(
         40_000 * scale,
         "I2:I{last} = SUMPRODUCT((E$2:E = E2) * (G$2:G > G2)) + 1",
@@ -98,7 +91,7 @@ def rank_by_sumproduct(scale: float) -> Workload:
     )
 
 
-def joined_history(scale: float) -> Workload:
+def joined_history(scale: float) -> Twins:
     """Each client's open tickets, as one text."""
     return workload(
         60_000 * scale,
@@ -112,7 +105,7 @@ FROM (SELECT string_agg(ticket, ', ') AS list FROM tickets WHERE state = 'open' 
     )
 
 
-def repeat_number(scale: float) -> Workload:
+def repeat_number(scale: float) -> Twins:
     """Which of the client's tickets this is, and how long the previous one took."""
     return workload(
         80_000 * scale,
@@ -125,7 +118,7 @@ J3:J{last} = IF(I3 > 1, XLOOKUP(C3, C$2:C2, G$2:G2, 0, 0, -1), 0)""",
     )
 
 
-def monthly_report(scale: float) -> Workload:
+def monthly_report(scale: float) -> Twins:
     """A grid of agents by months, on a helper column."""
     return workload(
         120_000 * scale,
@@ -147,7 +140,7 @@ def rates() -> Iterator[str]:
         yield f"{agent(index % AGENTS)},{day(index // AGENTS * 90 - index % 7)},{20 + index * 13 % 50}"
 
 
-def rate_in_force(scale: float) -> Workload:
+def rate_in_force(scale: float) -> Twins:
     """The agent's latest rate on or before the day."""
     return workload(
         60_000 * scale,
@@ -160,7 +153,7 @@ SELECT sum(minutes * rate) FROM work ASOF JOIN other ON work.agent = other.agent
     )
 
 
-def top_of_client(scale: float) -> Workload:
+def top_of_client(scale: float) -> Twins:
     """The client's longest ticket that is not closed, through a named function."""
     return workload(
         40_000 * scale,
@@ -173,7 +166,7 @@ FROM (SELECT max(minutes) FILTER (state <> 'closed') OVER (PARTITION BY client) 
     )
 
 
-def query_groups(scale: float) -> Workload:
+def query_groups(scale: float) -> Twins:
     return workload(
         150_000 * scale,
         """[Report]
@@ -186,7 +179,7 @@ A1 = QUERY(Tickets!A:H, "select year(B), month(B), E, count(A), max(G) "
     )
 
 
-def deadlines(scale: float) -> Workload:
+def deadlines(scale: float) -> Twins:
     """Date arithmetic on each row."""
     return workload(
         100_000 * scale,
@@ -198,7 +191,7 @@ J2:J{last} = IF(AND(F2 = "open", REGEXMATCH(H2, "pass|licen")), DATEDIF(B2, DATE
     )
 
 
-def distinct_pairs(scale: float) -> Workload:
+def distinct_pairs(scale: float) -> Twins:
     """Which firms each agent has served, in order."""
     return workload(
         100_000 * scale,
@@ -210,7 +203,7 @@ SELECT sum(length(agent) + length(firm)) FROM pairs""",
     )
 
 
-def database_report(scale: float) -> Workload:
+def database_report(scale: float) -> Twins:
     """Two statistics for each of a thousand clients, by the database functions and by alternatives."""
     return workload(
         80_000 * scale,
@@ -224,7 +217,7 @@ FROM tickets JOIN other USING (client)""",
     )
 
 
-TABLES: dict[str, Callable[[float], Workload]] = {
+TABLES: dict[str, Callable[[float], Twins]] = {
     make.__name__: make
     for make in (
         running_by_team,

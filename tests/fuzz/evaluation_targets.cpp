@@ -1,5 +1,7 @@
-// Formulas and queries over a small sheet with every kind of value, calculated with and without the optimiser.
+// Formulas and queries over a small sheet with every kind of value, calculated by every executor and by the plain tree.
 #include <fmt/core.h>
+
+#include <cstdlib>
 
 #include "engine/builtin/builtin.h"
 #include "engine/formats/input.h"
@@ -57,6 +59,9 @@ constexpr const char* kOthers[] = {"",
                                    "x",
                                    "y",
                                    "A2",
+                                   "H1",
+                                   "A$2:A2",
+                                   "RAND()",
                                    "A2:A6",
                                    "A1:F6",
                                    "B2:B6",
@@ -102,7 +107,17 @@ constexpr const char* kWrappers[] = {"ARRAYFORMULA(@)",
                                      "MAP(?,LAMBDA(x,@))",
                                      "SCAN(?,A2:A6,LAMBDA(x,y,@))",
                                      "REDUCE(?,E2:E6,LAMBDA(x,y,@))",
-                                     "MAKEARRAY(3,9,LAMBDA(x,y,@))"};
+                                     "MAKEARRAY(3,9,LAMBDA(x,y,@))",
+                                     "MAP(SEQUENCE(40),LAMBDA(x,@))",
+                                     "BYROW(SEQUENCE(24,2),LAMBDA(x,@))",
+                                     "REDUCE(?,SEQUENCE(40),LAMBDA(x,y,@))",
+                                     "SCAN({1,2},SEQUENCE(24),LAMBDA(x,y,@))",
+                                     "SUM(MAP(SEQUENCE(4),LAMBDA(y,@)))",
+                                     "INDEX(@,?)",
+                                     "IFERROR(@,?)",
+                                     "MAX(@,?)",
+                                     "SWITCH(@,?,?,?)",
+                                     "LET(f,LAMBDA(f,x,y,IF(x<1,y,f(f,x-1,@))),f(f,9,?))"};
 
 template <class List>
 auto pick(const List& list, Random& random) {
@@ -124,9 +139,9 @@ std::string some_shape(Random& random) {
 
 }  // namespace
 
-// The formula is filled down three cells, and also evaluated as an array formula.
+// The formula is filled down a few cells, and also evaluated as an array formula.
 void evaluation(std::string_view text) {
-  constexpr Range kFilled{0, 1, 7, 3, 7};
+  constexpr Range kFilled{0, 1, 7, 9, 7};
   const FormulaPtr formula = parse_or_spoil(text, {{kFilled.top, kFilled.left}});
   if (!formula->fault.empty()) return;
   const auto results = [&](bool optimize) {
@@ -135,10 +150,13 @@ void evaluation(std::string_view text) {
     workbook.set_formula(kFilled, formula);
     return std::pair(whole, workbook.values(kFilled));
   };
-  const auto fast = results(true);
   const auto plain = results(false);
-  require_same(fast.first, plain.first);
-  require_same(fast.second, plain.second);
+  for (const char* native : {"1", "0"}) {
+    setenv("SHEAF_NATIVE", native, 1);
+    const auto fast = results(true);
+    require_same(fast.first, plain.first);
+    require_same(fast.second, plain.second);
+  }
 }
 
 void query(std::string_view text) {

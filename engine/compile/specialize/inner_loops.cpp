@@ -14,9 +14,13 @@ constexpr double kMostSteps = 128;
 constexpr uint64_t kLoopRole = 11;
 constexpr uint64_t kPeelRole = 12;
 
-const Expression& without_memo(const Expression& e) { return e.kind == Expression::Kind::memo ? without_memo(e.children[0]) : e; }
+const Expression& without_memo(const Expression& e) {
+  return e.kind == Expression::Kind::memo ? without_memo(e.children[0]) : e;
+}
 
-bool is_call_of(const Expression& e, Primitive primitive) { return e.kind == Expression::Kind::builtin && e.builtin->primitive == primitive; }
+bool is_call_of(const Expression& e, Primitive primitive) {
+  return e.kind == Expression::Kind::builtin && e.builtin->primitive == primitive;
+}
 
 }  // namespace
 
@@ -39,7 +43,8 @@ std::optional<Lowering::Elements> Lowering::elements_of(const Expression& e, Sit
       count = builder_.compute(Op::multiply, count, builder_.compute(Op::truncate, side.ref));
     }
     elements = {count, [this, start = given[2], step = builder_.finite(given[3].ref)](Ref index) {
-                  return Symbol::number(builder_.compute(Op::add, start.ref, builder_.compute(Op::multiply, index, step)), start.format);
+                  return Symbol::number(
+                      builder_.compute(Op::add, start.ref, builder_.compute(Op::multiply, index, step)), start.format);
                 }};
   } else if (const std::optional<Matrix> matrix = values_.as_matrix(lower(e)); matrix && !matrix->may_hold_others) {
     const auto extent = [&](routines::Extent which) { return values_.extent(matrix->box, uint8_t(which), site); };
@@ -52,7 +57,8 @@ std::optional<Lowering::Elements> Lowering::elements_of(const Expression& e, Sit
 }
 
 // Gives nothing unless each step gives a state of the type that it was given.
-Lowered Lowering::repeat(const Elements& elements, int first, Symbol state, const std::function<Symbol(const Symbol& state, const Symbol& element)>& step) {
+Lowered Lowering::repeat(const Elements& elements, int first, Symbol state,
+                         const std::function<Symbol(const Symbol& state, const Symbol& element)>& step) {
   if (!state.is_numeric() && !state.is(Kind::array)) return std::nullopt;
   std::vector<Ref> starts;
   Symbol::for_each_leaf(state, [&](const Symbol& leaf) { starts.push_back(builder_.finite(leaf.ref)); });
@@ -68,15 +74,18 @@ Lowered Lowering::repeat(const Elements& elements, int first, Symbol state, cons
   const bool keeps_type = result.has_type_of(state);
   std::vector<Ref> next;
   Symbol::for_each_leaf(keeps_type ? result : state, [&](const Symbol& leaf) {
-    const bool is_overwritten = std::ranges::find(carried, builder_.finite(leaf.ref)) < carried.begin() + std::ssize(next);
+    const bool is_overwritten =
+        std::ranges::find(carried, builder_.finite(leaf.ref)) < carried.begin() + std::ssize(next);
     next.push_back(is_overwritten ? builder_.add({.op = Op::copy, .operands = {leaf.ref}}, false) : leaf.ref);
   });
   next.push_back(builder_.compute(Op::add, index, builder_.constant(1.0)));
-  for (size_t i = 0; i < carried.size(); ++i) builder_.append({.op = Op::copy, .result = carried[i], .operands = {next[i]}});
+  for (size_t i = 0; i < carried.size(); ++i)
+    builder_.append({.op = Op::copy, .result = carried[i], .operands = {next[i]}});
   const Ref goes_on = builder_.add({.op = Op::less, .operands = {next.back(), elements.count}}, false);
 
   Builder::Suspended body = builder_.suspend_innermost();
-  for (size_t i = 0; i < carried.size(); ++i) builder_.append({.op = Op::copy, .result = carried[i], .operands = {starts[i]}});
+  for (size_t i = 0; i < carried.size(); ++i)
+    builder_.append({.op = Op::copy, .result = carried[i], .operands = {starts[i]}});
   builder_.resume(std::move(body));
   builder_.close_loop(goes_on, carried);
   return keeps_type ? Lowered(state) : std::nullopt;
@@ -87,7 +96,8 @@ Lowered Lowering::inner_loop(const Expression& e) {
   const Primitive fold = e.builtin->primitive;
   const bool is_reduce = fold == Primitive::reduce;
   const Expression& helper = is_reduce || e.children.size() != 1 ? e : without_memo(e.children[0]);
-  const bool is_total = fold >= Primitive::sum && fold <= Primitive::maximum && is_call_of(helper, Primitive::map) && helper.children.size() == 2;
+  const bool is_total = fold >= Primitive::sum && fold <= Primitive::maximum && is_call_of(helper, Primitive::map) &&
+                        helper.children.size() == 2;
   Site& site = values_.site(mix_keys(key_of(e), kLoopRole));
   if ((!is_reduce && !is_total) || site.strikes() > 0) return std::nullopt;
 
@@ -103,13 +113,18 @@ Lowered Lowering::inner_loop(const Expression& e) {
     // A REDUCE often starts from 0 and goes on with an array, and then its first step stands before the loop.
     const int first = peeling.strikes();
     builder_.guard(builder_.compute(Op::less, builder_.constant(double(first)), elements->count), &site);
-    if (first > 0) state = values_.unbox_unless_range(apply(*lambda, {state, elements->at(builder_.constant(0.0))}, mix_keys(key_of(e), 0), {}));
+    if (first > 0)
+      state = values_.unbox_unless_range(
+          apply(*lambda, {state, elements->at(builder_.constant(0.0))}, mix_keys(key_of(e), 0), {}));
     if (is_reduce) {
       result = repeat(*elements, first, state, [&](const Symbol& so_far, const Symbol& element) {
         return apply(*lambda, {so_far, element}, key_of(e), {false, true});
       });
     } else {
-      const double start = fold == Primitive::sum ? 0 : fold == Primitive::product ? 1 : fold == Primitive::minimum ? DBL_MAX : -DBL_MAX;
+      const double start = fold == Primitive::sum       ? 0
+                           : fold == Primitive::product ? 1
+                           : fold == Primitive::minimum ? DBL_MAX
+                                                        : -DBL_MAX;
       Symbol term;
       result = repeat(*elements, 0, values_.constant(start), [&](const Symbol& total, const Symbol& element) {
         term = values_.unbox(apply(*lambda, {element}, key_of(e), {true, false}));

@@ -1,4 +1,4 @@
-#include "engine/run/loops.h"
+#include "engine/run/helpers.h"
 
 #include <fmt/core.h>
 
