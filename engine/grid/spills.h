@@ -1,9 +1,10 @@
 // Array results that cover their neighbours. A spill has one owner, its *anchor*, and its size comes from evaluating
 // that. Where two compete the anchor that comes first, row by row, wins.
 //
-// Say B1 = SUM(A2:A9) happens to be calculated before A1 = SEQUENCE(C1), and C1 is 3. B1 sees blanks, and is 0. Then A1's
-// array lands on A1:A3, which makes B1 pending again, and a second pass gives 5. Typing into A3 makes A1 pending and takes
-// its spill away. A1 then finds the area blocked and is #REF!, but it remembers the area, so clearing A3 wakes it.
+// Say B1 = SUM(A2:A9) happens to be calculated before A1 = SEQUENCE(C1), and C1 is 3. B1 sees blanks, and is 0. Then
+// A1's array lands on A1:A3, which makes B1 pending again, and a second pass gives 5. Typing into A3 makes A1 pending
+// and takes its spill away. A1 then finds the area blocked and is #REF!, but it remembers the area, so clearing A3
+// wakes it.
 #pragma once
 
 #include <map>

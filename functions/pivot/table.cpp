@@ -123,8 +123,10 @@ class Pivot {
 
   Value call(const Value& lambda, std::span<const Value> arguments) const {
     context_.poll();
-    const Value result =
-        tabulate(context_, lambda, {1, 1}, [&](int, int, Value* slots) { std::ranges::copy(arguments, slots); });
+    std::vector<Input> inputs;
+    inputs.reserve(arguments.size());
+    for (const Value& argument : arguments) inputs.emplace_back(Input::Kind::uniform, argument);
+    const Value result = tabulate(context_, lambda, {1, 1}, inputs);
     return result.is_array() ? result.array().at(0) : result;
   }
 

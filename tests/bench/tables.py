@@ -49,9 +49,7 @@ def sql_view(name: str, file: str, columns: str) -> str:
     return f"CREATE VIEW {name} AS FROM {source};\n"
 
 
-def workload(
-    rows: float, formulas: str, total: str, sql: str, columns: str = "", other: Iterable[str] = ()
-) -> Twins:
+def workload(rows: float, formulas: str, total: str, sql: str, columns: str = "", other: Iterable[str] = ()) -> Twins:
     """The sheet Tickets has the tickets in A:H, and Other any second table. `{last}` is the last row of the tickets."""
     count = max(1, round(rows))
     sheet = '[Tickets]\ntable A1 from "data.csv"\n' + formulas.replace("{last}", str(count + 1))
