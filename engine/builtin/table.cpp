@@ -25,6 +25,15 @@ Value Table::to_array(Size shape) const {
     return slice(source_, size_t(top_) * source_.array().columns() + left_, shape);
   }
   if (Value refusal = check_array_size(rows(), columns()); refusal.is_error()) return refusal;
+  if (source_.is_array() && source_.array().is_numeric()) {
+    const Array& whole = source_.array();
+    NumericArray part = new_numeric_array(shape, whole.format());
+    for (int row = 0; row < rows(); ++row) {
+      const double* from = whole.numbers().data() + size_t(top_ + row) * whole.columns() + left_;
+      for (int column = 0; column < columns(); ++column) *part.numbers++ = from[column];
+    }
+    return std::move(part.value);
+  }
   ArrayBuilder builder(shape);
   for (int64_t index = 0; index < count();) {
     const CellBlock cells = block(index);

@@ -222,7 +222,9 @@ double Evaluator::random() {
   note_volatile_call();
   const uint64_t place =
       uint64_t(here_.sheet) << 48 | uint64_t(here_.column) << 32 | uint64_t(here_.row) << 1 | in_cell_;
-  return double(mix(mix(mix(settings_.seed) ^ place) + state_.draws++) >> 11) * 0x1p-53;
+  if (place != stream_.place || settings_.seed != stream_.seed)
+    stream_ = {place, settings_.seed, mix(mix(settings_.seed) ^ place)};
+  return double(mix(stream_.start + state_.draws++) >> 11) * 0x1p-53;
 }
 
 std::shared_ptr<void> Evaluator::cached_for_tables(std::span<const Table> tables, Maker maker, uint64_t variant) {

@@ -188,6 +188,11 @@ class Evaluator final : public Context {
   uintptr_t stack_floor_ = 0;  // 0 between formulas
   Effects effects_;
   uint64_t last_evaluation_ = 0;
+  struct {
+    uint64_t place = UINT64_MAX;  // which no cell has
+    uint64_t seed = 0;
+    uint64_t start = 0;
+  } stream_;  // of the last random number
   int extra_stacks_ = 0;
   bool is_worker_ = false;
   const Evaluator* main_ = nullptr;  // that this one assists

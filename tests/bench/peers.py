@@ -1,4 +1,4 @@
-"""Times sheaf on one thread beside LuaJIT on programs, and beside DuckDB on tables, and checks that the answers agree."""
+"""Times sheaf on one thread beside LuaJIT or DuckDB, and checks that the answers agree."""
 
 import json
 import math

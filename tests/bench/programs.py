@@ -83,7 +83,9 @@ def knapsack(scale: float) -> Twins:
 for room = 1, 5001 do best[room] = 0 end
 for i = 1, {items} do
   local weight, worth, new = i * 37 % 91 + 5, i * i % 83 + 1, {{}}
-  for room = 1, 5001 do new[room] = room > weight and math.max(best[room], best[room - weight] + worth) or best[room] end
+  for room = 1, 5001 do
+    new[room] = room > weight and math.max(best[room], best[room - weight] + worth) or best[room]
+  end
   best = new
 end
 answer = best[5001]""",
@@ -215,7 +217,8 @@ def income_tax(scale: float) -> Twins:
     """Named functions filled down, and a balance that each row takes from the one above."""
     rows = round(1_000_000 * scale)
     return program(
-        f"""function TAX(pay) = IFS(pay <= 12000, 0, pay <= 50000, (pay - 12000) * 0.2, TRUE, 7600 + (pay - 50000) * 0.4)
+        f"""function TAX(pay) = IFS(pay <= 12000, 0, pay <= 50000, (pay - 12000) * 0.2,
+  TRUE, 7600 + (pay - 50000) * 0.4)
 function NET(pay) = MAX(0, pay - TAX(pay) - MIN(pay * 0.08, 4000))
 A2:A{rows + 1} = MOD(ROW() * 7919, 120000)
 B1: 0

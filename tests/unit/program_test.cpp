@@ -31,6 +31,10 @@ class ProgramGenerator {
     has_mix_ = true;
     text += fmt::format("function DOWN(n, p) = IF(n < 1, {}, {} {} DOWN(n - 1, {}))\n", body({"p"}),
                         body({"n", "p"}, 1), pick({"+", "*", "-"}), body({"n", "p"}));
+    text += fmt::format(
+        "function UNTIL(n, p, t) = IF(n < 1, p + LEN(t), IF({}, UNTIL(n - 2, p, {}), UNTIL(n - 1, {}, t)))\n",
+        condition({"n", "p"}), pick({"t", "RIGHT(t & n, 3)"}), body({"n", "p"}));
+    text += "V5 = UNTIL(700, 1, \"t\")\n";
     text += fmt::format("function TREE(n, w) = IF(n < 2, w, ARRAYFORMULA(TREE(n - 1, w) + TREE(n - 2, {})))\n",
                         pair({"n"}, {"w"}));
 
@@ -268,6 +272,12 @@ TEST_CASE("optimised recursion runs as native code, and keeps the limit on depth
   CHECK(results.array().at(2).number() == 999);
   CHECK(results.array().at(3).number() == 998 * 999 / 2);
   CHECK(results.array().at(4).is_error());
+
+  const Value tail =
+      calculated("function UP(n, s) = IF(n = 0, s, UP(n - 1, s + 1))\nA1 = UP(999, 0) + UP(999, 0)\nA2 = UP(1000, 0)\n",
+                 {.threads = 1, .max_depth = 1000});
+  CHECK(tail.array().at(0).number() == 1998);
+  CHECK(tail.array().at(1).is_error());
 }
 
 TEST_CASE("a recursion whose guards keep failing does not repeat its work") {

@@ -32,7 +32,7 @@ Symbol Lowering::fail(const Expression& e) {
 
 Symbol Lowering::branch(Ref condition, Use use, uint64_t key, const Branch& if_true, const Branch& if_false) {
   if (const std::optional<double> truth = builder_.known(condition)) return *truth != 0 ? if_true(use) : if_false(use);
-  use.is_tail &= !builder_.follows_step(condition);
+  use.is_next_state &= !builder_.follows_step(condition);
   Symbol sides[2];
   Region regions[2];
   const auto in_each = [&](const auto& work) {
@@ -44,7 +44,7 @@ Symbol Lowering::branch(Ref condition, Use use, uint64_t key, const Branch& if_t
   };
   in_each([&](Symbol& value, int side) {
     value = side == 0 ? if_true(use) : if_false(use);
-    if (use.is_tail && value.is_same_as(state_) && !builder_.has_effects()) {
+    if (use.is_next_state && value.is_same_as(state_) && !builder_.has_effects()) {
       builder_.append({.op = Op::stop});
       value = {};
     }

@@ -9,13 +9,27 @@ using Kind = Symbol::Kind;
 
 constexpr size_t kMostFunctions = 8;
 constexpr int kMostNestedCopies = 6;  // of one lambda, each with other captures
-constexpr int kSmallBody = 40;
+constexpr int kMostUnrolled = 160;    // expressions
 constexpr uint64_t kFunctionKey = 10;
 
-int size_of(const Expression& e, int most) {
-  int size = 1;
-  for (size_t i = 0; i < e.children.size() && size <= most; ++i) size += size_of(e.children[i], most - size);
-  return size;
+struct Bulk {
+  int expressions = 0;
+  int calls = 0;
+};
+
+void measure(const Expression& e, Bulk& bulk) {
+  ++bulk.expressions;
+  bulk.calls += e.kind == Expression::Kind::call || e.kind == Expression::Kind::apply;
+  for (size_t i = 0; i < e.children.size() && bulk.expressions <= kMostUnrolled; ++i) measure(e.children[i], bulk);
+}
+
+// A small function takes in some levels of itself. That saves calls, and returns that the processor cannot foresee.
+bool can_unroll(const Code& code, int levels) {
+  Bulk bulk;
+  measure(*code.source, bulk);
+  int copies = 1;
+  for (int level = 0; level < levels && copies <= kMostUnrolled; ++level) copies = 1 + copies * bulk.calls;
+  return copies * bulk.expressions <= kMostUnrolled;
 }
 
 // Whether a function made for `formal` can take `actual`. If so, `passed` gains what its parameters get.
@@ -52,12 +66,11 @@ Symbol Lowering::apply(const Symbol& callee, std::vector<Symbol> arguments, uint
       ++recursions;
       outer = frame;
     }
-    // A small function takes one level of itself in, which halves the calls.
-    const bool unrolls = recursions == 1 && values_.is_in_function && !outer->caller &&
-                         size_of(*callee.code->source, kSmallBody) <= kSmallBody;
+    const bool unrolls =
+        recursions > 0 && values_.is_in_function && !use.is_result && can_unroll(*callee.code, recursions);
     if ((recursions == 0 || unrolls) && copies < kMostNestedCopies)
       return enter(callee, std::move(arguments), key, use, 1);
-    if (Lowered result = outer ? recurse(callee, arguments, *outer, key) : std::nullopt) return *result;
+    if (Lowered result = outer ? recurse(callee, arguments, *outer, key, use) : std::nullopt) return *result;
   }
   ++calls_out_;
   Instruction call{.operands = {values_.box(callee)}, .routine = routines::apply};
@@ -104,7 +117,7 @@ void Lowering::define(size_t index) {
   const Scoped inside(values_.is_in_function, true);
   const Scoped depth(values_.depth, 0);
   builder_.open();
-  Symbol result = enter(closure, std::move(arguments), key, {}, 0);
+  Symbol result = enter(closure, std::move(arguments), key, {.is_result = true}, 0);
   if (type.is(Kind::boxed)) {
     if (!returned_) returned_ = builder_.new_state();
     builder_.append({.result = returned_, .operands = {values_.box(result)}, .routine = routines::keep});
@@ -121,7 +134,8 @@ void Lowering::define(size_t index) {
   builder_.resume(std::move(callers));
 }
 
-Lowered Lowering::recurse(Symbol callee, std::vector<Symbol> arguments, const Activation& outer, uint64_t key) {
+Lowered Lowering::recurse(Symbol callee, std::vector<Symbol> arguments, const Activation& outer, uint64_t key,
+                          Use use) {
   Symbol before = callee;
   before.parts.insert(before.parts.end(), outer.slots.begin(), outer.slots.begin() + std::ssize(arguments));
   callee.parts.insert(callee.parts.end(), arguments.begin(), arguments.end());
@@ -150,6 +164,16 @@ Lowered Lowering::recurse(Symbol callee, std::vector<Symbol> arguments, const Ac
   Instruction call{.op = Op::call, .number = index + 1, .depth = values_.depth};
   for (const Symbol* leaf : passed)
     call.operands.push_back(leaf->is(Kind::boxed) ? leaf->ref : builder_.finite(leaf->ref));
+  // A box that this call has made would be overwritten by the next round, so then the call must be a real one.
+  const auto survives = [&](Ref actual, Ref formal) {
+    return actual == formal || !actual.is_local() || !builder_.program().is_box(actual);
+  };
+  if (use.is_result && function_ == &builder_.program().functions[index + 1] &&
+      std::ranges::equal(call.operands, function_->parameters, survives)) {
+    call.op = Op::tail_call;
+    builder_.append(std::move(call));
+    return Symbol{};
+  }
   if (recursives_[index].result.is(Kind::boxed)) {
     if (!returned_) returned_ = builder_.new_state();
     builder_.append(std::move(call));

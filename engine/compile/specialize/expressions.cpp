@@ -216,6 +216,9 @@ Symbol Lowering::builtin(const Expression& e, Use use) {
     const Passing passing = builtin.passing_of(i);
     arguments.push_back(lower(e.children[i], {passing == Passing::scalar || passing == Passing::single, false}));
   }
+  for (size_t i = 0; i < arguments.size() && guesses_.postponed.contains(key_of(e)); ++i) {
+    Symbol::for_each_leaf(arguments[i], [&](const Symbol& leaf) { values_.observe(leaf); });
+  }
   if (Lowered result = unrolled_loop(builtin, arguments, key_of(e))) return *result;
   Symbol result = primitives_.call(builtin, arguments, key_of(e));
   calls_out_ += result.is(Symbol::Kind::boxed);

@@ -99,7 +99,7 @@ Lowered Lowering::inner_loop(const Expression& e) {
   const bool is_total = fold >= Primitive::sum && fold <= Primitive::maximum && is_call_of(helper, Primitive::map) &&
                         helper.children.size() == 2;
   Site& site = values_.site(mix_keys(key_of(e), kLoopRole));
-  if ((!is_reduce && !is_total) || site.strikes() > 0) return std::nullopt;
+  if ((!is_reduce && !is_total) || site.strikes() > 0 || guesses_.postponed.contains(key_of(e))) return std::nullopt;
 
   const int calls_before = calls_out_;
   const int observed_before = values_.observations();
@@ -137,7 +137,11 @@ Lowered Lowering::inner_loop(const Expression& e) {
   if (must_repeat_) return Symbol{};
   const bool is_observing = values_.observations() != observed_before;
   if (result && (is_observing || calls_out_ - calls_before == calls_outside)) return result;
-  (is_reduce && elements && !result && peeling.strikes() == 0 ? peeling : site).strike();
+  if (is_observing) {
+    guesses_.postponed.insert(key_of(e));
+  } else {
+    (is_reduce && elements && !result && peeling.strikes() == 0 ? peeling : site).strike();
+  }
   must_repeat_ = true;
   return Symbol{};
 }

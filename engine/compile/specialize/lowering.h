@@ -2,13 +2,14 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "engine/compile/expression.h"
 #include "engine/compile/specialize/primitives.h"
 
 namespace sheaf::typed {
 
-// The types that attempts have settled on for an accumulator and for the results of recursive functions.
+// What attempts have settled on, such as the types of an accumulator and of the results of recursive functions.
 class Guesses {
  public:
   // The type to assume. Its refs mean nothing.
@@ -17,6 +18,9 @@ class Guesses {
   }
   // The first correction takes the type that was found, and the second a box.
   void correct(size_t id, const Symbol& found);
+
+  // The helpers that are not to be lowered until more has been observed.
+  std::set<uint64_t> postponed;
 
  private:
   struct Guess {
@@ -37,8 +41,9 @@ class Lowering {
  private:
   // What becomes of an expression's value.
   struct Use {
-    bool is_read;  // a reference to one cell would only be read
-    bool is_tail;  // it is the result of a REDUCE's step, on a path that does not depend on the element
+    bool is_read;        // a reference to one cell would only be read
+    bool is_next_state;  // it is the result of a REDUCE's step, on a path that does not depend on the element
+    bool is_result;      // it is the result of the recursive function being made
   };
 
   // The body of the step, or of a call that is inlined in it.
@@ -101,7 +106,7 @@ class Lowering {
   // Calls, in calls.cpp.
   Symbol apply(const Symbol& callee, std::vector<Symbol> arguments, uint64_t key, Use use);
   Symbol enter(const Symbol& closure, std::vector<Symbol> arguments, uint64_t key, Use use, int depth);
-  Lowered recurse(Symbol callee, std::vector<Symbol> arguments, const Activation& outer, uint64_t key);
+  Lowered recurse(Symbol callee, std::vector<Symbol> arguments, const Activation& outer, uint64_t key, Use use);
   Symbol generalize(const Symbol& actual, const Symbol* outer, uint64_t key, Function& function);
   void define(size_t index);
   Symbol passable(const Symbol& argument);

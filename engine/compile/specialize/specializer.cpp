@@ -171,7 +171,7 @@ std::unique_ptr<TypedProgram> Lowering::run() {
   const Use use{!loop_.is_fold() && loop_.kind != Loop::Kind::call, loop_.kind == Loop::Kind::reduce};
   Symbol result = enter(closure, std::move(arguments), 0, use, is_call ? 1 : 0);
   if (state_.is(Kind::boxed)) {
-    values_.is_small(result);  // observes it, so that a later program may find a better type
+    values_.observe(result);  // so that a later program may find a better type
   } else if (!use.is_read) {
     result = values_.unbox_unless_range(result);
   }

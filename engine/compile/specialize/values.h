@@ -55,7 +55,8 @@ class Values {
   // Whether it is expected to be a single value, or an array that can be unboxed.
   bool is_small(const Symbol& symbol);
   bool is_array(const Symbol& symbol);  // whether it is expected to be an array, or a range of several cells
-  int observations() const { return observations_; }  // how many places have been left boxed to be observed
+  void observe(const Symbol& symbol) { shape_of(symbol); }  // unless its site has seen enough
+  int observations() const { return observations_; }        // how many places have been left boxed to be observed
   std::optional<Symbol> as_closure(const Symbol& symbol);
   std::optional<Matrix> as_matrix(const Symbol& symbol);
   std::optional<AsciiText> as_text(const Symbol& symbol);

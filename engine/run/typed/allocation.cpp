@@ -120,6 +120,9 @@ Allocation::Allocation(const TypedProgram& program, const Function& function) : 
       location.offset = std::exchange(frame_size, frame_size + sizeof(double));
     }
   }
+  if (std::ranges::any_of(function.body, [](const Instruction& step) { return step.op == Op::tail_call; })) {
+    depth_offset = std::exchange(frame_size, frame_size + sizeof(int64_t));
+  }
   frame_size = (frame_size + 7) / 16 * 16 + 8;  // with the return address, a multiple of 16
 }
 

@@ -30,6 +30,7 @@ struct Allocation {
   // The frame starts with room for a routine's operands, and then the boxes that own their values.
   int owners_offset = 0;
   int owner_count = 0;
+  int depth_offset = Location::kNone;  // where a function with tail calls keeps the depth that it started at
   int frame_size = 0;
 };
 

@@ -256,13 +256,15 @@ class Emitter : Xbyak::CodeGenerator {
     Label refused;
     align(32);
     L(entry);
-    cmp(r14, function.depth);
-    jl(refused);
     cmp(rsp, qword[field(offsetof(Registers, stack_floor))]);
     jb(refused);
-    cmp(byte[r15], 0);
-    jne(refused);
     open_frame();
+    if (places_->depth_offset != Location::kNone) mov(qword[rsp + places_->depth_offset], r14);
+    L(*(restart_ = &new_label()));
+    cmp(r14, function.depth);
+    jl(*failed_);
+    cmp(byte[r15], 0);
+    jne(*failed_);
     receive(function.parameters);
     emit_body(function);
     if (places_->owner_count > 0) {
@@ -272,6 +274,7 @@ class Emitter : Xbyak::CodeGenerator {
       }
     }
     pass(function.results, function.results);
+    if (places_->depth_offset != Location::kNone) mov(r14, qword[rsp + places_->depth_offset]);
     add(rsp, places_->frame_size);
     mov(eax, 1);
     ret();
@@ -487,6 +490,10 @@ class Emitter : Xbyak::CodeGenerator {
       case Op::end_if:
         L(*open_branches_.back());
         return open_branches_.pop_back();
+      case Op::tail_call:
+        pass(program_.functions[step.number].parameters, step.operands);
+        sub(r14, step.depth + 1);
+        return jmp(*restart_);
       case Op::begin_loop:
         return L(*open_loops_.emplace_back(&new_label(), &new_label()).first);
       case Op::end_loop:
@@ -525,6 +532,7 @@ class Emitter : Xbyak::CodeGenerator {
   // These belong to the function being emitted.
   const Allocation* places_ = nullptr;
   Label* failed_ = nullptr;
+  Label* restart_ = nullptr;
   std::vector<Label*> open_branches_;
   std::vector<std::pair<Label*, Label*>> open_loops_;  // where each begins and ends
   std::vector<std::pair<Label*, std::function<void()>>> cold_;

@@ -82,7 +82,8 @@ enum class Op : uint8_t {
   load_number,  // from the address in a box, at an index plus `number`
   load_byte,
   routine,
-  call,  // of function `number`
+  call,       // of function `number`
+  tail_call,  // of the function itself, whose result is then its own
   begin_loop,
   end_loop,  // goes back while the first operand holds; the others are what the loop carries
   stop,      // ends the innermost REDUCE, whose further steps would change nothing

@@ -56,6 +56,16 @@ bool routine(Machine& machine, const Instruction& instruction, Value& result, Op
   return false;
 }
 
+// For a body that throws nothing and gives no owner, so that its slot never needs releasing.
+template <auto kBody>
+[[gnu::flatten]] bool looking(Machine& machine, const Instruction& instruction, Value& result,
+                              Operands operands) noexcept {
+  if (!is_unevaluated(*new (&result) Value(kBody(Call{machine, machine.evaluator, instruction, operands}))))
+    return true;
+  machine.failed = instruction.site;
+  return false;
+}
+
 // For a body that may evaluate anything, and so needs the evaluator to stand where the tree would have it.
 template <auto kBody>
 constexpr Routine kEvaluating = routine<[](const Call& call) {
@@ -216,16 +226,16 @@ const Routine observe = routine<[](const Call& call) {
   return failed();
 }>;
 
-const Routine check_tag = routine<[](const Call& call) { return checked(call[0].tag() == call.instruction.number); }>;
+const Routine check_tag = looking<[](const Call& call) { return checked(call[0].tag() == call.instruction.number); }>;
 
 const Routine check_type =
-    routine<[](const Call& call) { return checked(call[0].type() == Type(call.instruction.number)); }>;
+    looking<[](const Call& call) { return checked(call[0].type() == Type(call.instruction.number)); }>;
 
-const Routine check_code = routine<[](const Call& call) {
+const Routine check_code = looking<[](const Call& call) {
   return checked(call[0].is_lambda() && Closure::of(call[0]).code.id == call.instruction.number);
 }>;
 
-const Routine capture = routine<[](const Call& call) {
+const Routine capture = looking<[](const Call& call) {
   return (call.size() != 0 ? Closure::of(call[0]) : *call.machine.loop.closure)
       .captures[call.instruction.number]
       .borrow();
@@ -237,13 +247,13 @@ const Routine read_finished = routine<[](const Call& call) {
   return call[0].is_range() && call.evaluator.cells().is_finished(call[0].range()) ? read_cells(call) : failed();
 }>;
 
-const Routine contents = routine<[](const Call& call) { return contents_of(call[0], call.shape()); }>;
+const Routine contents = looking<[](const Call& call) { return contents_of(call[0], call.shape()); }>;
 const Routine dense_contents = routine<dense_contents_of>;
-const Routine element = routine<[](const Call& call) { return call[0].array().borrow(call.instruction.number); }>;
-const Routine extent = routine<extent_of>;
+const Routine element = looking<[](const Call& call) { return call[0].array().borrow(call.instruction.number); }>;
+const Routine extent = looking<extent_of>;
 const Routine check_not_available =
-    routine<[](const Call& call) { return checked(call[0].error().kind == ErrorKind::na); }>;
-const Routine length = routine<[](const Call& call) { return Value(call[0].text().size()); }>;
+    looking<[](const Call& call) { return checked(call[0].error().kind == ErrorKind::na); }>;
+const Routine length = looking<[](const Call& call) { return Value(call[0].text().size()); }>;
 
 const Routine text_key = routine<text_key_of>;
 
@@ -256,11 +266,18 @@ const Routine truth = kEvaluating<[](const Call& call) {
 const Routine single = kEvaluating<single_value>;
 
 const Routine keep = routine<[](const Call& call) { return call[0]; }>;
-const Routine retag = routine<[](const Call& call) { return tagged(call.instruction.number, call[0].number()); }>;
+const Routine retag = looking<[](const Call& call) { return tagged(call.instruction.number, call[0].number()); }>;
 
-const Routine make_array = routine<[](const Call& call) {
+const Routine make_array = routine<[](const Call& call) -> Value {
   const int columns = int(call.instruction.number);
-  ArrayBuilder builder({int(call.size()) / columns, columns});
+  const Size size{int(call.size()) / columns, columns};
+  if (std::all_of(call.operands, call.operands + call.size(),
+                  [](const Value* element) { return element->is_plain_number(); })) {
+    NumericArray array = new_numeric_array(size);
+    for (size_t i = 0; i < call.size(); ++i) array.numbers[i] = call[i].number();
+    return std::move(array.value);
+  }
+  ArrayBuilder builder(size);
   for (size_t i = 0; i < call.size(); ++i) builder.push(call[i]);
   return builder.finish();
 }>;
