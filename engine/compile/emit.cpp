@@ -135,7 +135,7 @@ class Emitter {
     if (builtin.primitive == Primitive::array_mode) return make<ArrayModeNode>(emit(e.children[0]));
     if (builtin.primitive == Primitive::branch) return make<BranchNode>(builtin, arguments_of(e));
     const Node* node = call(builtin, arguments_of(e));
-    if (has_effects(builtin, e.children.size())) node = make<EffectNode>(node, builtin.has(Trait::volatile_result));
+    if (has_effects(builtin, e.children.size())) node = make<EffectNode>(node, builtin);
     return builtin.has(Trait::array_arguments) ? make<ArrayModeNode>(node) : node;
   }
 

@@ -38,6 +38,9 @@ struct NeedsMainThread {
   bool always = false;
 };
 
+// Thrown at a call that must happen exactly once, by code that a typed program has called and may have to do again.
+struct CannotRepeat {};
+
 // Counts of what keeps a value from being remembered, or limits where it holds.
 struct Effects {
   uint64_t own_cell = 0;  // an intersection, a dependency found while running, a limit
@@ -126,6 +129,7 @@ class Evaluator final : public Context {
   Backoff& backoff() { return state_.backoff; }
   typed::BlockMemory& block_memory();
   class Detached;
+  int speculations = 0;  // how many typed programs are in progress
 
   double now() override;
   double random() override;

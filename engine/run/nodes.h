@@ -54,13 +54,17 @@ struct UnknownFunctionNode final : Node {
 
 // Tells the memos around a call that its result is volatile, or else belongs to its own cell.
 struct EffectNode final : Node {
-  EffectNode(const Node* inner, bool is_volatile) : inner(inner), is_volatile(is_volatile) {}
+  EffectNode(const Node* inner, const Builtin& builtin) : inner(inner), builtin(builtin) {}
   Value eval(Frame& frame) const override {
-    is_volatile ? frame.evaluator.note_volatile_call() : frame.evaluator.note_use_of_own_cell();
+    Evaluator& evaluator = frame.evaluator;
+    const bool is_volatile = builtin.has(Trait::volatile_result);
+    // Unlike the random stream, a host's function cannot be set back.
+    if (is_volatile && builtin.state && evaluator.speculations > 0) throw CannotRepeat{};
+    is_volatile ? evaluator.note_volatile_call() : evaluator.note_use_of_own_cell();
     return inner->eval(frame);
   }
   const Node* inner;
-  bool is_volatile;
+  const Builtin& builtin;
 };
 
 // A node, or the slot or constant that it would read, which then needs no virtual call.

@@ -6,6 +6,7 @@
 
 #include "engine/compile/expression.h"
 #include "engine/compile/specialize/primitives.h"
+#include "engine/run/scoped.h"
 
 namespace sheaf::typed {
 
@@ -134,20 +135,6 @@ class Lowering {
   int calls_out_ = 0;  // how many parts have been left to built-ins or the tree
   bool must_repeat_ = false;
   bool is_hopeless_ = false;
-};
-
-// Sets a variable for as long as it lives.
-template <class T>
-class Scoped {
- public:
-  Scoped(T& variable, T value) : variable_(variable), outer_(std::exchange(variable, std::move(value))) {}
-  Scoped(const Scoped&) = delete;
-  Scoped& operator=(const Scoped&) = delete;
-  ~Scoped() { variable_ = std::move(outer_); }
-
- private:
-  T& variable_;
-  T outer_;
 };
 
 }  // namespace sheaf::typed

@@ -1,5 +1,8 @@
 #include "engine/run/typed/driver.h"
 
+#include <climits>
+
+#include "engine/run/scoped.h"
 #include "engine/run/typed/blocks.h"
 #include "engine/run/typed/native.h"
 #include "engine/run/typed/streams.h"
@@ -57,19 +60,15 @@ Driver::Block Driver::next(int64_t first, int64_t end) {
   const Loop& loop = machine_.loop;
   Evaluator& evaluator = machine_.evaluator;
   evaluator.poll();
+  const uint64_t draws = evaluator.draws();
   Block block;
-  if (loop.kind != Loop::Kind::fill) {
-    block = attempt(first, end);
-  } else {
-    // Cells may have changed since the last block, so a fill sets its program up again.
-    machine_.program = nullptr;
-    try {
-      const Evaluator::Detached detached(
-          evaluator, {loop.first_cell.sheet, loop.first_cell.row + int(first), loop.first_cell.column});
-      block = attempt(first, end);
-    } catch (const NeedsMainThread& need) {
-      is_hot_ = !need.always;
-    }
+  try {
+    const Scoped speculating(evaluator.speculations, evaluator.speculations + 1);
+    block = loop.kind == Loop::Kind::fill ? attempt_rows(first, end) : attempt(first, end);
+  } catch (const CannotRepeat&) {
+    evaluator.draws() = draws;
+    loop.code.steps_until_hot.store(INT_MAX, kRelaxed);
+    is_hot_ = false;
   }
   if (block.done > 0) {
     patience_ = 1;
@@ -77,6 +76,17 @@ Driver::Block Driver::next(int64_t first, int64_t end) {
     block.by_tree = std::min(end - first, std::exchange(patience_, std::min<int64_t>(2 * patience_, 4 * kBlockSize)));
   }
   return block;
+}
+
+Driver::Block Driver::attempt_rows(int64_t first, int64_t end) {
+  machine_.program = nullptr;  // cells may have changed since the last block, so it is set up again
+  try {
+    const Evaluator::Detached detached(machine_.evaluator, Range::of(machine_.loop.first_cell).at(int(first), 0));
+    return attempt(first, end);
+  } catch (const NeedsMainThread& need) {
+    is_hot_ = !need.always;
+    return {};
+  }
 }
 
 Driver::Block Driver::attempt(int64_t first, int64_t end) {

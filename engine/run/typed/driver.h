@@ -64,6 +64,7 @@ class Driver {
   }
 
   Block next(int64_t first, int64_t end);
+  Block attempt_rows(int64_t first, int64_t end);
   Block attempt(int64_t first, int64_t end);
   Block execute(int64_t first, int count, int64_t end);
   void adapt_block_size(int64_t done, bool has_failed);
