@@ -15,6 +15,7 @@ ALLOWED = {layer: ENGINE[:index] for index, layer in enumerate(ENGINE)} | {
     "functions": ENGINE[: PHASES.index("run") + 1],
     "api": [*ENGINE, "functions/catalog.h"],
     "apps": [*ENGINE, "functions/catalog.h"],
+    "apps/python": [],
     "examples": [],
     PUBLIC: [],
 }

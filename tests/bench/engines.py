@@ -102,6 +102,15 @@ def install(name: str) -> tuple[Path, str]:
     return python, requirement.partition("==")[2]
 
 
+def python_calls(name: str) -> list[float]:
+    """The seconds that python_calls.py measures."""
+    python, _ = install("numpy")
+    if name != "sheaf":
+        install(name)
+    output = output_of("env", f"PYTHONPATH={BUILD / 'site'}", python, HERE / "python_calls.py", name)
+    return [float(word) for word in output.split()]
+
+
 def from_pypi(name: str) -> OtherEngine:
     python, version = install(name)
 

@@ -22,7 +22,7 @@ from timing import Timing
 from workloads import WORKLOADS, Workload, heavy_map
 
 STEPS = ("load", "calculate", "edit")
-SECTIONS = ("programs", "tables", "engines", "growth", "edits", "threads")
+SECTIONS = ("programs", "tables", "engines", "growth", "edits", "threads", "python")
 SHEAF_CAP_SECONDS = 120
 
 
@@ -150,6 +150,16 @@ class Benchmark:
         one, two = (checked(case, case.sheaf(count), {"calculate": answer}).seconds["calculate"] for count in (1, 2))
         print_heading("A heavy MAP", "One thread, ms", "Two threads, ms", "Gain")
         print_row(milliseconds(one), milliseconds(two), figure(one / two))
+
+    def python(self) -> None:
+        columns = ("Set an input and read a result, µs", "A million numbers in, ms", "Out, ms")
+        print_heading("From Python", "Engine", *columns)
+        for name in ["sheaf", *(name for name in ("formualizer", "ironcalc") if name in self.options.against)]:
+            try:
+                call, inward, outward = engines.python_calls(name)
+                print_row(name, figure(call * 1e6), milliseconds(inward), milliseconds(outward))
+            except Unavailable as reason:
+                print_row(name, f"cannot run: {reason}", "", "")
 
 
 def parse_options() -> argparse.Namespace:
