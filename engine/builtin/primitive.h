@@ -60,6 +60,11 @@ enum class Primitive : uint8_t {
   matrix_product,
   map,
   reduce,
+  // Searches by a key, which read their values only in the rows that have it.
+  lookup_in_table,   // VLOOKUP
+  lookup_in_column,  // XLOOKUP
+  fold_if,           // SUMIF
+  fold_ifs,          // SUMIFS
   // Text.
   length,
   middle,

@@ -223,7 +223,13 @@ Value CellEvaluator::read(Cell cell, Context& context) {
   const SheetColumn* column = grid_.find_column(cell.sheet, cell.column);
   if (!column) return {};
   if (column->pending.contains(cell.row) && !require(cell, context)) return cycle_error_;
-  return column->values.peek(cell.row);
+  Value value = column->values.peek(cell.row);
+  // Fills read down a column, but its texts lie all over memory.
+  constexpr int kLookAhead = 3;
+  if (const Value later = value.is_text() ? column->values.peek(cell.row + kLookAhead) : Value(); later.is_text()) {
+    __builtin_prefetch(&later.shared_text());
+  }
+  return value;
 }
 
 // It goes on past a cycle, so that the whole of that is found.

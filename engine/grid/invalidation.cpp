@@ -1,5 +1,7 @@
 #include "engine/grid/invalidation.h"
 
+#include "engine/grid/keyed_reads.h"
+
 namespace sheaf {
 namespace {
 
@@ -23,6 +25,23 @@ void Invalidation::before_edit(const Range& range) {
   spills_.make_way(range);
   spills_.changed_areas.push_back(range);
   grid_.touch(range);
+  spread(true);
+}
+
+void Invalidation::before_input(Cell cell) {
+  const Range range = Range::of(cell);
+  spills_.make_way(range);
+  grid_.touch(range);
+  dependencies_.add_missing_edges();
+  const auto mark_reader = [this, &cell](Run& run, Rows rows) {
+    const auto seeing = rows_that_see(cell, run, rows, grid_, scope_, conventions_);
+    if (!seeing) return mark(run, rows, true);
+    for (const Rows some : *seeing) {
+      run.hits = 0;  // they are not a change that creeps along
+      mark(run, some, true);
+    }
+  };
+  dependencies_.for_each_reader(range, mark_reader);
   spread(true);
 }
 

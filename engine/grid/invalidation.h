@@ -6,13 +6,17 @@
 
 namespace sheaf {
 
+class Conventions;
+
 class Invalidation {
  public:
-  Invalidation(Grid& grid, Dependencies& dependencies, Spills& spills)
-      : grid_(grid), dependencies_(dependencies), spills_(spills) {}
+  Invalidation(Grid& grid, Dependencies& dependencies, Spills& spills, const Scope& scope,
+               const Conventions& conventions)
+      : grid_(grid), dependencies_(dependencies), spills_(spills), scope_(scope), conventions_(conventions) {}
 
   // Each of these follows the change to its end.
   void before_edit(const Range& range);
+  void before_input(Cell cell);  // for an input that takes the place of another, or of a blank
   void after_resize(int sheet);
   void of_runs(const std::vector<Run*>& runs);
   // Acts on what spills have changed during a calculation.
@@ -29,6 +33,8 @@ class Invalidation {
   Grid& grid_;
   Dependencies& dependencies_;
   Spills& spills_;
+  const Scope& scope_;
+  const Conventions& conventions_;
   uint64_t wave_ = 1;
 };
 

@@ -87,11 +87,16 @@ struct Workbook::Parts : WorkbookState {
   }
 
   // Before cells get new contents, of which `cells` are not blank.
-  void replace(const Range& range, int64_t cells) {
+  void replace(const Range& range, int64_t cells, bool are_inputs = true) {
     check_room(range, cells);
     seal_stored();
     grid.release_replaced();
-    change(range);
+    if (are_inputs && range.is_cell() && has_calculated && stored.empty() && !grid.find_run(range.corner())) {
+      is_edited = true;
+      invalidation.before_input(range.corner());
+    } else {
+      change(range);
+    }
     grid.remove_formulas(range);
     if (cells == 0) return void(++grid.layout);
     Sheet& sheet = grid.sheets[range.sheet];
@@ -458,7 +463,7 @@ void Workbook::set_numbers(Cell top, std::span<const double> column, Format form
 }
 
 void Workbook::set_formula(const Range& range, const FormulaPtr& formula) {
-  parts_->replace(range, range.size().count());
+  parts_->replace(range, range.size().count(), false);
   parts_->grid.clear_values(range);
   parts_->grid.add_formulas(range, formula);
 }

@@ -35,7 +35,7 @@ struct WorkbookState {
   Grid grid;
   Dependencies dependencies{grid};
   Spills spills{grid};
-  Invalidation invalidation{grid, dependencies, spills};
+  Invalidation invalidation{grid, dependencies, spills, names, conventions};
   Demand demand{grid, dependencies, spills, names};
 
   StoredResults stored;

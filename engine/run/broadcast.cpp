@@ -8,6 +8,12 @@
 namespace sheaf {
 namespace {
 
+constexpr int kLookAhead = 8;
+
+void prefetch_text(const Value& value) {
+  if (value.is_text()) __builtin_prefetch(&value.shared_text());
+}
+
 // The elements of one argument within a block.
 struct Lane {
   [[gnu::always_inline]] Value operator[](int i) const {
@@ -35,11 +41,12 @@ class RecentResults {
 
   bool is_in_use() const { return !slots_.empty(); }
 
+  void prefetch(const Value& first, const Value& second) { __builtin_prefetch(&slot_of(first, second)); }
+
   // The operands must outlive this.
   template <class Call>
   const Value& find(const Value& first, const Value& second, const Call& call) {
-    const uint64_t hash = (bits_of(first) ^ std::rotl(bits_of(second), 23)) * 0x9e37'79b9'7f4a'7c15;
-    Slot& slot = slots_[hash >> (64 - std::countr_zero(slots_.size()))];
+    Slot& slot = slot_of(first, second);
     if (slot.first.is_same_as(first) && slot.second.is_same_as(second)) {
       ++hits_;
     } else {
@@ -56,6 +63,11 @@ class RecentResults {
   static constexpr int64_t kFewestElements = 64;
   static constexpr int64_t kMostSlots = 1 << 14;
   static constexpr int64_t kMostElementsPerHit = 16;
+
+  Slot& slot_of(const Value& first, const Value& second) {
+    const uint64_t hash = (bits_of(first) ^ std::rotl(bits_of(second), 23)) * 0x9e37'79b9'7f4a'7c15;
+    return slots_[hash >> (64 - std::countr_zero(slots_.size()))];
+  }
 
   static uint64_t bits_of(const Value& value) {
     if (value.is_text()) return reinterpret_cast<uintptr_t>(&value.shared_text());
@@ -115,6 +127,7 @@ class Broadcast {
     const Lane left = lanes_.front();
     const Lane right = lanes_.back();
     for (int i = 0; i < count; ++i) {
+      if (is_comparison(kOp) && left.values && i + kLookAhead < count) prefetch_text(left[i + kLookAhead]);
       const Value element = quick_result<kOp>(left[i], right[i]);
       element.is_blank() ? result_.push(call_at(i)) : result_.push(element);
     }
@@ -144,6 +157,9 @@ class Broadcast {
     const Lane first = lanes_[varying_.front().index];
     const Lane second = lanes_[varying_.back().index];
     for (int i = 0; i < count; ++i) {
+      if (i + kLookAhead < count)
+        recent.is_in_use() ? recent.prefetch(first[i + kLookAhead], second[i + kLookAhead])
+                           : prefetch_text(first[i + kLookAhead]);
       recent.is_in_use() ? result_.push(recent.find(first[i], second[i], [&] { return call_at(i); }))
                          : result_.push(call_at(i));
     }

@@ -116,7 +116,7 @@ void KeySet::grow() {
 
 int KeySet::add(std::span<const Value> key) {
   // While it fits the cache, a sparse table costs little and saves collisions.
-  if (size_t(size_) * (slots_.size() < kSlotsInCache ? 8 : 2) >= slots_.size()) grow();
+  if (size_t(size_) * (slots_.size() < kSlotsInCache / 4 ? 8 : 2) >= slots_.size()) grow();
   const uint32_t hash = hash_key(key, letter_case_);
   Slot& slot = slots_[probe(key, hash)];
   if (slot.number == kAbsent) {

@@ -26,8 +26,12 @@ Value pick(const Table& table, std::span<const int> lines, Axis axis) {
 // A deferred table is worked out in those rows alone.
 Value pick_rows(Context& context, const Table& table, std::span<const int> rows) {
   if (rows.empty() || !is_deferred(table.source())) return pick(table, rows, Axis::rows);
-  return make_array(std::ssize(rows), 1,
-                    [&](int row, int /*column*/) { return element_of(table.source(), rows[row], context); });
+  ArrayBuilder builder({int(rows.size()), 1});
+  for_each_element(table.source(), rows, {}, context, [&](size_t /*place*/, const Value& element) {
+    builder.push(element);
+    return true;
+  });
+  return builder.finish();
 }
 
 std::vector<int> lines_that_hold(const Table& condition) {
@@ -64,11 +68,17 @@ std::optional<Value> filter_sparse(Context& context, const Table& table, Rest<Ta
   }
   if (!open.empty() && !sparse.is_worth_reading()) return std::nullopt;
   const auto answer = [&] {
-    if (open.empty()) return pick_rows(context, table, sparse.rows());
-    boost::container::small_vector<int, 32> kept;
-    for (const int row : sparse.rows()) {
-      if (std::all_of(open.begin(), open.end(), [&](size_t i) { return holds(sparse.element(i, row)); }))
-        kept.push_back(row);
+    const std::span<const int> rows = sparse.rows();
+    if (open.empty()) return pick_rows(context, table, rows);
+    boost::container::small_vector<int, kRowsPerBatch> kept(rows.begin(), rows.end());
+    for (const size_t column : open) {
+      size_t count = 0;
+      sparse.for_each(column, {kept.data(), kept.size()}, [&](size_t place, const Value& condition) {
+        kept[count] = kept[place];
+        count += size_t{holds(condition)};
+        return true;
+      });
+      kept.resize(count);
     }
     return pick_rows(context, table, {kept.data(), kept.size()});
   };

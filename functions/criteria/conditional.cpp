@@ -2,6 +2,7 @@
 #include <boost/container/small_vector.hpp>
 
 #include "engine/builtin/builtin.h"
+#include "engine/builtin/primitive.h"
 #include "engine/run/evaluator.h"
 #include "engine/value/key_set.h"
 #include "functions/arguments.h"
@@ -189,14 +190,16 @@ constexpr Builtin kMathFunctions[] = {
      {R"(SUMIF({1, 2, 3}, ">1"))", "5"},
      [](Context& context, const Table& cells, Any criterion, const Opt<Raw>& values) {
        return summarize_if(context, condition_of(context, cells, criterion), values, kSum);
-     }},
+     },
+     {.primitive = Primitive::fold_if}},
 
     {"SUMIFS(sum_range, criteria_range, criterion...)",
      "The sum of the cells whose positions meet every criterion.",
      {R"(SUMIFS(Z1:Z9, Y1:Y9, "paid"))", "0"},
      [](Context& context, const Table& values, Criteria criteria) {
        return summarize_ifs(context, values, criteria, kSum);
-     }},
+     },
+     {.primitive = Primitive::fold_ifs}},
 };
 
 constexpr Builtin kStatisticalFunctions[] = {
@@ -205,14 +208,16 @@ constexpr Builtin kStatisticalFunctions[] = {
      {R"(AVERAGEIF({1, 2, 3}, ">1"))", "2.5"},
      [](Context& context, const Table& cells, OneCriterion criterion, const Opt<Raw>& values) {
        return summarize_if(context, condition_of(context, cells, criterion), values, kAverage);
-     }},
+     },
+     {.primitive = Primitive::fold_if}},
 
     {"AVERAGEIFS(average_range, criteria_range, criterion...)",
      "The mean of the cells whose positions meet every criterion.",
      {R"(AVERAGEIFS(Z1:Z9, Y1:Y9, "paid"))", "#DIV/0!"},
      [](Context& context, const Table& values, Criteria criteria) {
        return summarize_ifs(context, values, criteria, kAverage);
-     }},
+     },
+     {.primitive = Primitive::fold_ifs}},
 
     {"MAXIFS(range, criteria_range, criterion...)",
      "The largest of the cells whose positions meet every criterion, or 0.",
@@ -220,7 +225,7 @@ constexpr Builtin kStatisticalFunctions[] = {
      [](Context& context, const Table& values, Criteria criteria) {
        return summarize_ifs(context, values, criteria, {Fold::maximum});
      },
-     {Trait::xlsx_prefixed}},
+     {.traits = Trait::xlsx_prefixed, .primitive = Primitive::fold_ifs}},
 
     {"MINIFS(range, criteria_range, criterion...)",
      "The smallest of the cells whose positions meet every criterion, or 0.",
@@ -228,7 +233,7 @@ constexpr Builtin kStatisticalFunctions[] = {
      [](Context& context, const Table& values, Criteria criteria) {
        return summarize_ifs(context, values, criteria, {Fold::minimum});
      },
-     {Trait::xlsx_prefixed}},
+     {.traits = Trait::xlsx_prefixed, .primitive = Primitive::fold_ifs}},
 
     {"PERCENTIF(range, criterion)",
      "The share that meets a criterion, of the cells that are not blank.",

@@ -11,6 +11,12 @@
 namespace sheaf {
 namespace {
 
+constexpr size_t kRowsPrefetched = 24;
+
+std::span<const int> next_rows(std::span<const int> rows, size_t first) {
+  return rows.subspan(first, std::min(kRowsPrefetched, rows.size() - first));
+}
+
 // The tallies of the first rows of each large group, as far as they have been asked for: what SUMIF by a key reads, and
 // a running total by key or by date. An edit drops only those of its own group.
 class RunningTallies {
@@ -28,7 +34,8 @@ class RunningTallies {
     const bool goes_on = group.last_count >= done && group.last_count <= rows.size();
     Tally tally = goes_on ? group.last : group.steps[done / kRowsPerStep];
     if (goes_on) done = group.last_count;
-    while (done < rows.size()) {
+    for (const size_t start = done; done < rows.size();) {
+      if ((done - start) % kRowsPrefetched == 0) prefetch_cells(values, next_rows(rows, done));
       tally.add(cell_at(values, rows[done++]), fold);
       if (done == group.steps.size() * kRowsPerStep) group.steps.push_back(tally);
     }
@@ -103,8 +110,13 @@ class Matches {
   void for_each(const Visit& visit) {
     std::optional<std::vector<int>> found = shortlist();
     if (!found && !selection_) return scan(visit);
-    for (const int row : found ? *found : selection_->sort_rows()) {
-      if (passes(0, row)) visit(row);
+    const std::span<const int> rows = found ? *found : selection_->sort_rows();
+    for (size_t i = 0; i < rows.size(); ++i) {
+      if (i % kRowsPrefetched == 0) {
+        if (!tests_.empty()) prefetch_cells(tables_[tests_[0]], next_rows(rows, i));
+        if (values_ && tests_.empty()) prefetch_cells(*values_, next_rows(rows, i));
+      }
+      if (passes(0, rows[i])) visit(rows[i]);
     }
   }
 

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "engine/builtin/builtin.h"
+#include "engine/builtin/primitive.h"
 #include "engine/value/coerce.h"
 #include "functions/arguments.h"
 #include "functions/lookup/search.h"
@@ -99,7 +100,8 @@ constexpr Builtin kFunctions[] = {
      {R"(VLOOKUP("b", {"a", 1; "b", 2}, 2, FALSE))", "2"},
      [](Context& context, const Value& key, const Table& table, double index, Opt<bool> sorted) {
        return table_lookup(context, key, table, index, sorted.value_or(true), true);
-     }},
+     },
+     {.primitive = Primitive::lookup_in_table}},
 
     {"HLOOKUP(search_key, range, index, [is_sorted])",
      "Finds a key in a range's first row, and gives a cell of that column. Unless is_sorted is FALSE, it takes the "
@@ -133,7 +135,7 @@ constexpr Builtin kFunctions[] = {
      [](Context& context, const Value& key, const Table& line, const Table& results, Opt<Lazy> missing,
         MatchMode match_mode,
         SearchMode search_mode) { return xlookup(context, key, line, results, missing, match_mode, search_mode); },
-     {Trait::xlsx_prefixed}},
+     {.traits = Trait::xlsx_prefixed, .primitive = Primitive::lookup_in_column}},
 
     {"XMATCH(search_key, lookup_range, [match_mode], [search_mode])",
      "A key's position. Match mode 0 is exact, 1 or else the next larger, -1 or else the next smaller, 2 with "

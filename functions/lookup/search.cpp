@@ -124,7 +124,7 @@ Found search_unsorted(Context& context, const Table& line, const Value& key, Mat
   const Equalities equalities{{&cells, &key}};
   const auto index = RowIndex::of(context, equalities, length);
   if (!index) return scan_for_key(line, key, match, backward);
-  const std::span<const int> equal = index->rows(index->find(equalities), length);
+  const std::span<const int> equal = index->rows(index->find(equalities, context), length);
   if (!equal.empty()) return backward ? equal.back() : equal.front();
   if (match == Match::exact) return std::nullopt;
 
@@ -168,12 +168,14 @@ std::optional<Found> search_sparse(Context& context, const Value& line, const Va
   }
   if (!sparse.is_worth_reading()) return std::nullopt;
   Found found;
-  for (const int row : sparse.rows()) {
-    const Value value = sparse.element(0, row);
-    if (misleads(value)) return std::nullopt;
-    if (is_found(value)) found = row;
-    if (found && direction == Direction::forward) break;
-  }
+  bool is_misled = false;
+  const std::span<const int> rows = sparse.rows();
+  sparse.for_each(0, rows, [&](size_t place, const Value& value) {
+    is_misled = misleads(value);
+    if (is_found(value)) found = rows[place];
+    return !is_misled && (!found || direction != Direction::forward);
+  });
+  if (is_misled) return std::nullopt;
   return found;
 }
 

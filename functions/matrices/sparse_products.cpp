@@ -25,12 +25,14 @@ std::optional<Value> sparse_sum_of_products(Context& context, const Rest<Table>&
   const auto answer = [&]() -> Value {
     const std::span<const int> rows = sparse.rows();
     boost::container::small_vector<double, 32> products(rows.size(), 1);
+    Value error;
     for (const size_t column : open) {
-      for (size_t i = 0; i < rows.size(); ++i) {
-        const Value element = sparse.element(column, rows[i]);
-        if (element.is_error()) return Value(element);
-        products[i] *= element.is_number() ? element.number() : factor_of(element, context.conventions());
-      }
+      sparse.for_each(column, rows, [&](size_t place, const Value& element) {
+        if (element.is_error()) error = element;
+        products[place] *= element.is_number() ? element.number() : factor_of(element, context.conventions());
+        return !element.is_error();
+      });
+      if (error.is_error()) return error;
     }
     return std::accumulate(products.begin(), products.end(), 0.0);
   };

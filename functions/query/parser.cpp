@@ -199,6 +199,7 @@ struct Keyword : x3::parser<Keyword> {
   bool parse(const char*& first, const char* last, const Context& context, RuleContext&, Attribute&) const {
     x3::skip_over(first, last, context);
     const char* end = first;
+    if (first == last || (*first | 0x20) != word[0]) return false;
     if (!x3::parse(end, last, kWord) || !equal_ignoring_case({first, end}, word)) return false;
     first = end;
     return true;

@@ -205,13 +205,17 @@ Value report(const Fault& fault, std::string_view text) {
 Value run(Context& context, const Table& data, std::string_view text, int64_t header_rows) {
   struct Compiled {
     std::optional<int> left;
-    std::optional<Query> query;
+    bool was_asked = false;
+    std::unique_ptr<Query> query;
   };
   const std::optional<int> left = data.is_range() ? std::optional(data.range().left) : std::nullopt;
   const auto compiled = context.cached<Compiled>(text);
-  const bool is_asked_again = compiled->query && compiled->left == left;
-  if (!is_asked_again) *compiled = {left, parse(text, left)};
-  const Query& query = *compiled->query;
+  // A query that is built for each row never comes again, and is not worth keeping.
+  const bool is_asked_again = compiled->was_asked && compiled->left == left;
+  std::optional<Query> once;
+  if (!is_asked_again) *compiled = {left, true};
+  if (is_asked_again && !compiled->query) compiled->query = std::make_unique<Query>(parse(text, left));
+  const Query& query = is_asked_again ? *compiled->query : once.emplace(parse(text, left));
   if (query.fault) return report(*query.fault, text);
   if (data.count() == 0) return na_error("the data is empty");
   if (data.count() == 1 && data.borrow(0, 0).is_error()) return data.at(0, 0);

@@ -100,8 +100,12 @@ void write_rows(Size size, const Conventions& conventions, const TextSink& sink,
 
 bool CsvReader::next() {
   if (rest_.empty()) return false;
+  fields_.swap(last_fields_);
   fields_.clear();
-  if (!unescaped_.empty()) unescaped_.clear();
+  if (!unescaped_.empty() || !last_unescaped_.empty()) {
+    unescaped_.swap(last_unescaped_);
+    unescaped_.clear();
+  }
   line_ = next_line_++;
   while (true) {
     fields_.push_back(!rest_.empty() && (rest_[0] == '"' || rest_[0] == ' ') ? quoted_field() : plain_field());

@@ -30,7 +30,7 @@ class CsvReader {
 
   // False at the end. Throws FileError for a quote that never closes, or too many fields.
   bool next();
-  // Without their quotes, and good until the next record.
+  // Without their quotes, and good until the record after the next.
   std::span<const std::string_view> fields() const { return fields_; }
   int line() const { return line_; }  // where the record starts
   int next_line() const { return next_line_; }
@@ -48,6 +48,8 @@ class CsvReader {
   int next_line_;
   std::vector<std::string_view> fields_;
   std::deque<std::string> unescaped_;
+  std::vector<std::string_view> last_fields_;
+  std::deque<std::string> last_unescaped_;
 };
 
 // Puts a ' before text that a spreadsheet would run as a formula. Reading drops it again.

@@ -18,6 +18,10 @@ class CsvFields {
   CsvFields(const Conventions& conventions, bool locale_is_stated, char separator);
 
   Value read(std::string_view field, size_t column, int line);
+  // Says that the field will soon be read.
+  void prefetch(std::string_view field, size_t column) const {
+    if (column < columns_.size()) columns_[column].known.prefetch(field);
+  }
   // Decides by all that has been read. Gives the first line that must be read again, or 0.
   int settle();
   // What was assumed, or went against the locale. Call settle() first.

@@ -17,20 +17,29 @@ class KnownFields {
   template <class Read>
   Value find(std::string_view field, const Read& read) {
     if (is_given_up_) return read();
-    if (2 * count_ >= slots_.size() && !make_room()) return read();
+    if (8 * count_ >= 5 * slots_.size() && !make_room()) return read();
     const Key key(field);
     for (size_t at = key.hash();; ++at) {
       Slot& slot = slots_[at & (slots_.size() - 1)];
       if (slot.key == key && (key.is_whole() || slot.value.text() == field)) {
         ++hits_;
-        return slot.value;
+        return slot.hand_out();
       }
       if (slot.key.size != 0 && at < key.hash() + kMostProbes) continue;
       Value value = read();
       count_ += size_t{slot.key.size == 0};
-      if (key.is_whole() || (value.is_text() && value.text() == field)) slot = {key, value};
+      if (key.is_whole() || (value.is_text() && value.text() == field)) slot.keep(key, value);
       return value;
     }
+  }
+
+  // Says that the field will soon be sought.
+  void prefetch(std::string_view field) const {
+    constexpr size_t kSlotsInCache = 2048;
+    if (slots_.size() <= kSlotsInCache || field.empty()) return;
+    const Slot* slot = &slots_[Key(field).hash() & (slots_.size() - 1)];
+    __builtin_prefetch(slot);
+    __builtin_prefetch(slot + 1);
   }
 
   // A wide table keeps little for each column.
@@ -46,7 +55,7 @@ class KnownFields {
   // A field's start, middle and end, which for a short one is all of it.
   struct Key {
     Key() = default;
-    explicit Key(std::string_view field) : size(field.size()) {
+    explicit Key(std::string_view field) : size(uint32_t(field.size())) {
       const char* bytes = field.data();
       if (size >= 8) {
         words = {load<uint64_t>(bytes), load<uint64_t>(bytes + (size - 8) / 2), load<uint64_t>(bytes + size - 8)};
@@ -76,10 +85,40 @@ class KnownFields {
     }
 
     std::array<uint64_t, 3> words{};
-    size_t size = 0;  // 0 in a free slot
+    uint32_t size = 0;   // 0 in a free slot
+    uint32_t spare = 0;  // the slot's references, which stand here to keep it small
   };
 
+  // Raising a text's count of references is a locked instruction, and often a wait for memory. So a slot takes many
+  // references at once, and gives back those that it has not handed out.
   struct Slot {
+    static constexpr uint32_t kReferencesTaken = 64;
+
+    Slot() = default;
+    Slot(const Slot& other) : key(other.key), value(other.value) { key.spare = 0; }
+    Slot& operator=(Slot&& other) noexcept {
+      std::swap(key, other.key);
+      std::swap(value, other.value);
+      return *this;
+    }
+    ~Slot() {
+      if (key.spare > 0) value.shared_text().references.fetch_sub(key.spare, std::memory_order_relaxed);
+    }
+
+    void keep(const Key& new_key, const Value& new_value) {
+      Slot old;
+      old = std::move(*this);
+      key = new_key;
+      value = new_value;
+    }
+    Value hand_out() {
+      if (!value.is_text()) return value;
+      if (key.spare == 0)
+        value.shared_text().references.fetch_add(key.spare = kReferencesTaken, std::memory_order_relaxed);
+      --key.spare;
+      return Value::adopt(Type::text, &value.shared_text());
+    }
+
     Key key;
     Value value;
   };

@@ -14,17 +14,22 @@ namespace {
 Size put_records(CsvReader reader, CsvFields& fields, const std::string& path, Cell corner, Workbook& workbook) {
   CellBatch batch(workbook, corner.sheet);
   Size size;
-  for (int row = corner.row; reader.next(); ++row) {
+  bool has_record = reader.next();
+  for (int row = corner.row; has_record; ++row) {
+    // It reads one record ahead, whose fields are looked for while this one's are stored.
     const auto record = reader.fields();
+    const int line = reader.line();
+    has_record = reader.next();
+    for (size_t i = 0; const std::string_view field : reader.fields()) fields.prefetch(field, i++);
     const bool is_empty = record.size() == 1 && scan::trim(record[0]).empty();
     if (is_empty && size.columns != 1) continue;
     if (row >= kMaxRows || record.size() > size_t(kMaxColumns - corner.column))
       throw FileError(
-          {{{path, reader.line()},
+          {{{path, line},
             fmt::format("this row does not fit in a sheet's {} rows and {} columns", kMaxRows, kMaxColumns)}});
     for (size_t i = 0; i < record.size(); ++i) {
       const Cell cell{corner.sheet, row, corner.column + int(i)};
-      Value value = is_empty ? Value() : fields.read(record[i], i, reader.line());
+      Value value = is_empty ? Value() : fields.read(record[i], i, line);
       // An empty field leaves alone what an included file has put there.
       if (value.is_blank() && (workbook.formula(cell) || !workbook.input(cell).is_blank())) continue;
       batch.put(row, cell.column, std::move(value));

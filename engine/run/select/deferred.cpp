@@ -7,6 +7,7 @@
 #include "engine/run/broadcast.h"
 #include "engine/run/call.h"
 #include "engine/run/evaluator.h"
+#include "engine/run/select/row_index.h"
 #include "engine/value/sparkline.h"
 
 namespace sheaf {
@@ -98,24 +99,49 @@ Value call_on_elements(const DeferredCall& call, std::span<Value> elements, Cont
   if (call.op) {
     if (Value result = quick_result(*call.op, elements.front(), elements.back()); !result.is_blank()) return result;
   }
+  if (call.builtin.primitive == Primitive::branch && (elements[0].is_boolean() || elements[0].is_number())) {
+    const size_t chosen = elements[0].boolean() ? 1 : 2;
+    return chosen < elements.size() ? elements[chosen] : Value(false);
+  }
   Frame frame{Evaluator::of(context), nullptr, nullptr};
   return call_now(call.builtin, elements, frame);
 }
 
-Value element_of(const Value& operand, int row, Context& context) {
-  if (operand.is_range()) return context.cells().peek(operand.range().at(row, 0));
-  if (!operand.is_array()) return operand.borrow();
+void read_elements(const Value& operand, std::span<const int> rows, std::span<const DeferredCall* const> holding,
+                   Context& context, Elements& elements) {
   const DeferredCall* call = deferred_call(operand);
-  if (!call) return operand.array().borrow(row);
-  const std::span<const Value> operands = call->operands();
-  Value first = element_of(operands[0], row, context);
-  if (call->builtin.primitive == Primitive::branch && (first.is_boolean() || first.is_number())) {
-    const size_t chosen = first.boolean() ? 1 : 2;
-    return chosen < operands.size() ? element_of(operands[chosen], row, context) : Value(false);
+  if (!call && (operand.is_range() || operand.is_array())) {
+    const Table column(operand, context.cells());
+    prefetch_cells(column, rows);
+    for (const int row : rows) elements.values.push_back(column.borrow(row, 0));
+    return;
   }
-  Value elements[] = {std::move(first), operands.size() > 1 ? element_of(operands[1], row, context) : Value(),
-                      operands.size() > 2 ? element_of(operands[2], row, context) : Value()};
-  return call_on_elements(*call, {elements, operands.size()}, context);
+  if (!call || std::find(holding.begin(), holding.end(), call) != holding.end()) {
+    elements.values.push_back(call ? Value(call->op != Operator::not_equal) : operand.borrow());
+    elements.is_constant = true;
+    return;
+  }
+  const std::span<const Value> operands = call->operands();
+  Elements inner[DeferredCall::kMostOperands];
+  elements.is_constant = true;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    read_elements(operands[i], rows, holding, context, inner[i]);
+    elements.is_constant &= inner[i].is_constant;
+    if (i == 0 && elements.is_constant && call->builtin.primitive == Primitive::branch &&
+        (inner[0][0].is_boolean() || inner[0][0].is_number()) && inner[0][0].boolean()) {
+      elements.is_constant = false;
+      return read_elements(operands[1], rows, holding, context, elements);
+    }
+  }
+  const Elements& last = inner[operands.size() - 1];
+  for (size_t row = 0, count = elements.is_constant ? 1 : rows.size(); row < count; ++row) {
+    Value& element =
+        elements.values.emplace_back(call->op ? quick_result(*call->op, inner[0][row], last[row]) : Value());
+    if (!element.is_blank()) continue;
+    Value given[DeferredCall::kMostOperands];
+    for (size_t i = 0; i < operands.size(); ++i) given[i] = inner[i][row].borrow();
+    element = call_on_elements(*call, {given, operands.size()}, context);
+  }
 }
 
 }  // namespace sheaf

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <array>
+#include <boost/container/static_vector.hpp>
 #include <span>
 #include <typeinfo>
 
@@ -54,7 +55,33 @@ Value defer(const Builtin& builtin, std::span<Value> arguments, Frame& frame, co
 // What a call gives for single values, which it may change.
 Value call_on_elements(const DeferredCall& call, std::span<Value> elements, Context& context);
 
-// One row of a column or deferred array, or a single value as it is. The result may be borrowed from it.
-Value element_of(const Value& operand, int row, Context& context);
+inline constexpr size_t kRowsPerBatch = 32;
+
+// The elements of a few rows, which may be borrowed.
+struct Elements {
+  const Value& operator[](size_t index) const { return values[is_constant ? 0 : index]; }
+
+  boost::container::static_vector<Value, kRowsPerBatch> values;
+  bool is_constant = false;  // then one value stands for all, even for no rows
+};
+
+// Works out a column, a deferred array or a single value in some rows, where the comparisons `holding` are known to
+// find their operands equal or in order.
+void read_elements(const Value& operand, std::span<const int> rows, std::span<const DeferredCall* const> holding,
+                   Context& context, Elements& elements);
+
+// Calls visit(place, element) for any number of rows, until it returns false.
+template <class Visit>
+void for_each_element(const Value& operand, std::span<const int> rows, std::span<const DeferredCall* const> holding,
+                      Context& context, const Visit& visit) {
+  for (size_t first = 0; first < rows.size(); first += kRowsPerBatch) {
+    const std::span<const int> batch = rows.subspan(first, std::min(kRowsPerBatch, rows.size() - first));
+    Elements elements;
+    read_elements(operand, batch, holding, context, elements);
+    for (size_t i = 0; i < batch.size(); ++i) {
+      if (!visit(first + i, elements[i])) return;
+    }
+  }
+}
 
 }  // namespace sheaf

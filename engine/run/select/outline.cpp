@@ -176,23 +176,6 @@ Outline Outliner::outline_call(const DeferredCall& call, unsigned failing) {
   return bound <= kLargestBound || skips_errors_ ? Outline{Kind::number, bound} : Outline();
 }
 
-std::optional<Value> Outliner::constant(const Value& operand, unsigned holding) const {
-  if (!operand.is_range() && !operand.is_array()) return operand;
-  const DeferredCall* call = deferred_call(operand);
-  if (!call) return std::nullopt;
-  for (size_t i = 0; i < comparisons_.size(); ++i) {
-    if (comparisons_[i].call == call && (holding >> i & 1) != 0) return Value(call->op != Operator::not_equal);
-  }
-  Value constants[DeferredCall::kMostOperands];
-  size_t count = 0;
-  for (const Value& inner : call->operands()) {
-    std::optional<Value> known = constant(inner, holding);
-    if (!known) return std::nullopt;
-    constants[count++] = std::move(*known);
-  }
-  return call_on_elements(*call, {constants, count}, context_);
-}
-
 size_t Outliner::irregular_count() const {
   size_t count = 0;
   for (const Column& column : columns_) {

@@ -53,9 +53,6 @@ class Outliner {
   // Wherever the comparisons fail whose bits are set.
   Outline outline(const Value& operand, unsigned failing, Need need);
 
-  // The one value that it has wherever these comparisons hold, if that follows from them alone.
-  std::optional<Value> constant(const Value& operand, unsigned holding) const;
-
   // Of all outlines so far. They are in no order, and may repeat.
   size_t irregular_count() const;
   void add_irregular_rows(std::vector<int>& rows) const;

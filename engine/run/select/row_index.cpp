@@ -39,6 +39,15 @@ Value inexact_key_of(const Value& cell, KeyRule rule, const Conventions& convent
   return rule == KeyRule::blank_is_zero ? Value(0) : rule == KeyRule::blank_is_false ? Value(false) : Value("");
 }
 
+void prefetch_cells(const Table& table, std::span<const int> rows) {
+  constexpr int kMostCellsInCache = 8192;
+  if (table.count() <= kMostCellsInCache) return;
+  for (const int row : rows) {
+    const CellBlock cells = table.block(row);
+    __builtin_prefetch(cells.numbers ? static_cast<const void*>(cells.numbers) : cells.values);
+  }
+}
+
 IndexKey::IndexKey(const Equalities& equalities) {
   for (const Equality& equality : equalities) {
     first_rows.push_back(equality.cells->row(0));
@@ -82,7 +91,20 @@ std::shared_ptr<RowIndex> RowIndex::of(Context& context, const Equalities& equal
   return index;
 }
 
-int RowIndex::find(const Equalities& equalities) const {
+int RowIndex::find(const Equalities& equalities, const Context& context) const {
+  // A formula filled down beside its table most often asks for the key of its own row, and will ask for the next.
+  const Table& first = *equalities.back().cells;
+  const size_t own = first.is_range() && first.columns() == 1 && first.range().sheet == context.here().sheet
+                         ? size_t(context.here().row - first.range().top)
+                         : SIZE_MAX;
+  const auto is_own = [&](const Equality& one) { return one.cells->borrow(int(own), 0).is_same_as(*one.operand); };
+  if (own < size_t(first.rows()) && std::all_of(equalities.begin(), equalities.end(), is_own)) {
+    if (own + 2 < group_of_.size()) {
+      __builtin_prefetch(&groups_[group_of_[own + 2]]);
+      __builtin_prefetch(&pool_[groups_[group_of_[own + 1]].start]);
+    }
+    return group_of_[own];
+  }
   if (equalities.size() == 1) return keys_.find(*equalities[0].operand);
   Key key;
   for (const Equality& equality : equalities) key.push_back(equality.operand->borrow());

@@ -41,6 +41,9 @@ inline Value cell_at(const Table& table, int row) {
   return table.columns() == 1 ? table.borrow(row, 0) : table.borrow(row / table.columns(), row % table.columns());
 }
 
+// Starts to fetch the cells of some rows, which lie far apart, so that their waits for memory overlap.
+void prefetch_cells(const Table& table, std::span<const int> rows);
+
 struct Equality {
   const Table* cells;
   const Value* operand;
@@ -78,7 +81,7 @@ class RowIndex {
   // The index of the first `length` rows. Null while a scan is the cheaper way, and if there is no equality.
   static std::shared_ptr<RowIndex> of(Context& context, const Equalities& equalities, int length);
 
-  int find(const Equalities& equalities) const;
+  int find(const Equalities& equalities, const Context& context) const;
   int group_count() const { return keys_.size(); }
   int group_of(int row) const { return size_t(row) < group_of_.size() ? group_of_[row] : kNoGroup; }
   // In order, up to but not including `length`. They are good until the index is next asked for.

@@ -128,7 +128,7 @@ bool Conditions::add(const Inequality& inequality) {
 Selection::Selection(Context& context, const Conditions& conditions, int length)
     : length_(length), index_(RowIndex::of(context, conditions.equalities, length)) {
   if (index_) {
-    place_.group = index_->find(conditions.equalities);
+    place_.group = index_->find(conditions.equalities, context);
     rows_ = index_->rows(place_.group, length);
     if (!rows_.empty()) place_.version = index_->version(place_.group);
   } else if (!conditions.equalities.empty()) {
@@ -141,7 +141,6 @@ Selection::Selection(Context& context, const Conditions& conditions, int length)
     if (std::none_of(inequalities.begin(), inequalities.begin() + ptrdiff_t(i), is_alike))
       narrow(context, conditions, i, group);
   }
-  settles_all_ = settled_ + 1 == 1U << inequalities.size();
 }
 
 // Takes the interval that the inequalities on one column leave, if it is the narrowest so far.

@@ -45,7 +45,6 @@ class Selection {
   std::span<const int> rows() const { return rows_; }
   bool is_in_row_order() const { return is_in_row_order_; }
   bool settles(size_t inequality) const { return (settled_ >> inequality & 1) != 0; }
-  bool settles_all() const { return settles_all_; }
   // Not of an empty selection.
   int first_row() const;
   int last_row() const;
@@ -76,7 +75,6 @@ class Selection {
   std::vector<int> copy_;
   Place place_;
   bool is_in_row_order_ = true;
-  bool settles_all_ = false;
   unsigned settled_ = 0;
 };
 

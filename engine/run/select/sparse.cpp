@@ -120,9 +120,15 @@ bool SparseRows::select(unsigned all_of, unsigned any_of) {
     Selection& selection = selection_.emplace(context_, conditions, length_);
     is_indexed &= bool(selection);
     if (is_indexed && alternative == 0 && irregular_count == 0) {
-      const bool all_fitted =
-          conditions.equalities.size() + conditions.inequalities.size() == size_t(std::popcount(all_of));
-      if (all_fitted && selection.settles_all()) holding_ = all_of;
+      for (const ColumnTest& one : outliner_.comparisons()) {
+        const auto& inequalities = conditions.inequalities;
+        const auto is_this = [&](const auto& condition) { return condition.cells == &one.cells; };
+        const auto inequality = std::ranges::find_if(inequalities, is_this);
+        if (inequality != inequalities.end() ? selection.settles(inequality - inequalities.begin())
+                                             : std::ranges::any_of(conditions.equalities, is_this)) {
+          holding_.push_back(one.call);
+        }
+      }
       return true;
     }
     if (is_indexed) rows_.insert(rows_.end(), selection.rows().begin(), selection.rows().end());
@@ -139,7 +145,15 @@ bool SparseRows::select(unsigned all_of, unsigned any_of) {
 std::span<const int> SparseRows::rows() { return selection_ ? selection_->sort_rows() : rows_; }
 
 std::optional<Value> SparseRows::constant(size_t column) {
-  return holding_ == 0 ? std::nullopt : outliner_.constant(columns_[column], holding_);
+  Elements elements;
+  read_elements(columns_[column], {}, {holding_.data(), holding_.size()}, context_, elements);
+  return elements.is_constant ? std::optional(elements[0]) : std::nullopt;
+}
+
+Value SparseRows::element(size_t column, int row) const {
+  Elements elements;
+  read_elements(columns_[column], {&row, 1}, {}, context_, elements);
+  return elements[0];
 }
 
 // The rows of an equality are read however many they are, since the answer can then be remembered.
@@ -149,18 +163,27 @@ Value compacted(Context& context, const Value& value, Skipped skipped) {
   if (!is_deferred(value)) return value;
   SparseRows sparse(context, {&value, 1}, skipped);
   if (!sparse) return value;
-  if (skipped == Skipped::zeros) {
+  if (skipped == Skipped::zeros && sparse.size() >= kRowsPerBatch) {
     if (std::optional<Value> count = count_of_ones(sparse)) return std::move(*count);
   }
   if (!sparse.is_worth_reading()) return value;
   const auto gather = [&] {
     const std::span<const int> rows = sparse.rows();
     const auto count = int(rows.size());
-    int first_skipped = 0;
+    // A zero gives the sum its format if it comes first, and an empty array would be an error.
+    const bool keeps_skipped =
+        count < value.array().rows() && (count == 0 || skipped == Skipped::repeats || sparse.skips_numbers());
+    int first_skipped = keeps_skipped ? 0 : count;
     while (first_skipped < count && rows[first_skipped] == first_skipped) ++first_skipped;
-    return make_array(std::min(count + 1, value.array().rows()), 1, [&](int place, int /*column*/) {
-      return sparse.element(0, place <= first_skipped ? place : rows[place - 1]);
-    });
+    ArrayBuilder builder({count + int{keeps_skipped}, 1});
+    const auto push = [&](size_t /*place*/, const Value& element) {
+      builder.push(element);
+      return true;
+    };
+    sparse.for_each(0, rows.first(first_skipped), push);
+    if (keeps_skipped) builder.push(sparse.element(0, first_skipped));
+    sparse.for_each(0, rows.subspan(first_skipped), push);
+    return builder.finish();
   };
   if (sparse.size() < kFewestRowsToRemember) return gather();
   static constexpr char kAsker = 0;

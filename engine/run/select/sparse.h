@@ -37,7 +37,13 @@ class SparseRows {
 
   // The element that a column has in all those rows, if that is known without reading them.
   std::optional<Value> constant(size_t column);
-  Value element(size_t column, int row) const { return element_of(columns_[column], row, context_); }
+  // Calls visit(place, element) for some of rows(), until it returns false.
+  template <class Visit>
+  void for_each(size_t column, std::span<const int> rows, const Visit& visit) const {
+    for_each_element(columns_[column], rows, {holding_.data(), holding_.size()}, context_, visit);
+  }
+  Value element(size_t column, int row) const;  // of any row
+  bool skips_numbers() const { return rest_ && rest_->is_number(); }
   // Whether reading those rows one by one costs less than working out all of them together.
   bool is_worth_reading() const;
 
@@ -56,13 +62,13 @@ class SparseRows {
   std::optional<Outline> rest_;  // of a reader to which it matters which of the skipped values the other rows hold
   bool is_sparse_ = false;
   bool has_equality_ = false;
-  unsigned holding_ = 0;  // the comparisons that all the rows meet
+  boost::container::static_vector<const DeferredCall*, Outliner::kMostComparisons> holding_;  // in all the rows
   std::optional<Selection> selection_;
   std::vector<int> rows_;  // in place of a selection
 };
 
 // A shorter array in place of a deferred one, for a function that skips such elements and ignores where the others
-// stand. It keeps the first element that is skipped. Any other value comes back as it is.
+// stand. It keeps the first element that is skipped, where that can matter. Any other value comes back as it is.
 Value compacted(Context& context, const Value& value, Skipped skipped);
 
 }  // namespace sheaf
