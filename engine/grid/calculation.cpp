@@ -49,11 +49,11 @@ class Calculation final : Job {
       SharedFormula& shared = *run->shared;
       // A cell may have become part of a fill since it was compiled.
       const bool is_fill = !run->cells.is_cell() || run->shared.use_count() > 1;
-      if (shared.generation != state_.generation || (is_fill && !shared.program->is_for_fill)) {
+      if (shared.generation() != state_.generation ||
+          (is_fill && (!shared.program() || !shared.program()->is_for_fill))) {
         evaluator_.poll();
-        shared.program = state_.compiler.compile(shared.formula, run->cells.sheet,
-                                                 is_fill ? Compiler::Use::fill : Compiler::Use::cell);
-        shared.generation = state_.generation;
+        shared.compile(state_.compiler, run->cells.sheet, is_fill ? Compiler::Use::fill : Compiler::Use::cell,
+                       state_.generation);
       }
       if (std::exchange(run->generation, state_.generation) != state_.generation) grid_.enlist(*run);
     }
@@ -82,12 +82,13 @@ class Calculation final : Job {
         const std::optional<Range> range = covered_by(target, run.cells);
         return !range || cells_.is_finished(*range);
       };
-      if (!run.cells.is_cell() || !run.program().may_be_costly() || !run.pending->contains(run.cells.top) ||
-          !std::ranges::all_of(run.program().uses.references, is_finished)) {
+      const Program* program = run.shared->program();
+      if (!run.cells.is_cell() || !program || !program->may_be_costly() || !run.pending->contains(run.cells.top) ||
+          !std::ranges::all_of(run.uses().references, is_finished)) {
         continue;
       }
       try {
-        result = worker.evaluate(run.program().code, {run.cells.corner()});
+        result = worker.evaluate(program->code, {run.cells.corner()});
       } catch (const NeedsMainThread&) {
         continue;  // that says nothing of the other formulas
       }

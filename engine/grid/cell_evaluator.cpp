@@ -58,6 +58,14 @@ void CellEvaluator::push(Run& run, Cell cell) {
   stack_.push_back({{cell, next_order_++}, &run, kNoCycle, cycle_.size()});
 }
 
+Evaluator::Outcome CellEvaluator::evaluate(const Run& run, Cell cell) {
+  std::unique_ptr<Program> passing;
+  Evaluator::Outcome outcome =
+      evaluator_.evaluate(run.shared->program_to_run(state_.compiler, cell.sheet, passing).code, {cell});
+  if (passing) run.shared->note_run();
+  return outcome;
+}
+
 void CellEvaluator::evaluate_top() {
   Run& run = *stack_.back().run;
   const Cell cell = stack_.back().cell;
@@ -66,7 +74,7 @@ void CellEvaluator::evaluate_top() {
     grid_.touch(Range::of(cell));
   }
   ++native_depth_;
-  Evaluator::Outcome outcome = evaluator_.evaluate(run.program().code, {cell});
+  Evaluator::Outcome outcome = evaluate(run, cell);
   --native_depth_;
   state_.dependencies.set_dynamic(cell, stack_.back().read_dynamically);
 
@@ -145,7 +153,7 @@ void CellEvaluator::iterate(std::vector<Cell> cells) {
     for (const Cell cell : cells) {
       const Run& run = *grid_.find_run(cell);
       const Value before = grid_.peek(cell);
-      store(run, cell, evaluator_.evaluate(run.program().code, {cell}));
+      store(run, cell, evaluate(run, cell));
       grid_.touch(Range::of(cell));
       change = std::max(change, change_between(before, grid_.peek(cell)));
     }
@@ -334,7 +342,7 @@ Value CellEvaluator::find_range(std::string_view text, Context& context) {
 
 bool CellEvaluator::is_subtotal(Cell cell) const {
   const Run* run = grid_.find_run(cell);
-  return run && run->program().uses.calls_subtotal;
+  return run && run->uses().calls_subtotal;
 }
 
 std::span<const HiddenRows> CellEvaluator::hidden_rows(int sheet) const {
@@ -353,7 +361,7 @@ std::optional<Range> CellEvaluator::spill_at(Cell cell) const {
 std::optional<std::string> CellEvaluator::formula_text(Cell cell) const {
   const Run* run = grid_.find_run(cell);
   if (!run) return std::nullopt;
-  return "=" + source_at(*run->shared->formula, {cell.row, cell.column});
+  return "=" + source_at(*run->shared->passing_formula(), {cell.row, cell.column});
 }
 
 }  // namespace sheaf

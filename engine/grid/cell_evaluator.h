@@ -75,6 +75,7 @@ class CellEvaluator final : public CellSource {
   bool meet_in_progress(const Range& range);
   void push(Run& run, Cell cell);
   void pop();
+  Evaluator::Outcome evaluate(const Run& run, Cell cell);
   void evaluate_top();
   void close_cycle();
   void iterate(std::vector<Cell> cells);

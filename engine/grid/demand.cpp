@@ -135,10 +135,10 @@ void Demand::need(Run& run) {
   if (grid_.set_aside.contains(run)) grid_.pending.add(run);
   grid_.set_aside.remove(run);
   if (std::exchange(run.needed_in, walk_) == walk_) return;
-  for (const SheetReference& target : run.program().uses.references) {
+  for (const SheetReference& target : run.uses().references) {
     if (const std::optional<Range> range = covered_by(target, run.cells)) unvisited_.push_back(*range);
   }
-  for (const int sheet : run.program().uses.sized_sheets) expose(sheet, kWholeSheet);
+  for (const int sheet : run.uses().sized_sheets) expose(sheet, kWholeSheet);
 }
 
 // Whether some cell may hold neither an input nor a formula.
@@ -173,8 +173,8 @@ bool Demand::may_spill_into_needed(const Run& run) const {
   const auto exposed = exposed_.find(run.cells.sheet);
   if (exposed == exposed_.end() || run.cells.top >= exposed->second.rows || run.cells.left >= exposed->second.columns)
     return false;
-  const Formula& formula = *run.shared->formula;
-  return !is_single(formula, formula.root(), scope_);
+  const FormulaPtr formula = run.shared->passing_formula();
+  return !is_single(*formula, formula->root(), scope_);
 }
 
 }  // namespace sheaf

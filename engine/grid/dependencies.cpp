@@ -81,7 +81,7 @@ std::vector<Range> Dependencies::dynamic(Cell cell) {
 }
 
 void Dependencies::add_edges(Run& run) {
-  for (const SheetReference& target : run.program().uses.references) {
+  for (const SheetReference& target : run.uses().references) {
     if (const std::optional<Range> range = covered_by(target, run.cells)) {
       run.edges.push_back(grid_.readers.insert(*range, {&run, target.reference}));
     }

@@ -122,7 +122,7 @@ class FillJob final : public Job {
 }  // namespace
 
 void calculate_fill(WorkbookState& state, CellEvaluator& cells, Run& run, const std::function<void(int)>& count_done) {
-  const Code& code = run.program().code;
+  const Code& code = run.shared->program()->code;
   const SheetColumn& column = state.grid.column(run.cells.sheet, run.cells.left);
   for (int next = run.cells.top; const std::optional<int> first = run.pending->first_in({next, run.cells.bottom});) {
     const auto [format, last] = column.format_at(*first);

@@ -102,8 +102,8 @@ void Grid::copy_lists(const Run& from, Run& to) {
 void Grid::enlist(Run& run) {
   ++layout;
   run.edges.clear();
-  if (!run.shared->program) return;
-  const Uses& uses = run.program().uses;
+  if (!run.is_compiled()) return;
+  const Uses& uses = run.uses();
   unindexed.add(run);
   uses.is_volatile ? volatiles.add(run) : volatiles.remove(run);
   uses.sized_sheets.empty() && !run.looks_up_text ? layout_watchers.remove(run) : layout_watchers.add(run);
@@ -140,17 +140,27 @@ void Grid::remove_formulas(const Range& range) {
   });
 }
 
+std::shared_ptr<SharedFormula> Grid::new_shared_formula(const FormulaPtr& formula, bool is_for_one_cell) {
+  constexpr size_t kMostPendingKeptWhole = 8192;
+  constexpr size_t kMostNodesShelved = 256;  // it may be compiled while other cells wait on the stack
+  if (!is_for_one_cell || pending.runs().size() < kMostPendingKeptWhole || formula->nodes.size() > kMostNodesShelved ||
+      !formula->fault.empty()) {
+    return std::make_shared<SharedFormula>(formula);
+  }
+  if (!last_file_ || *last_file_ != formula->place.file)
+    last_file_ = std::make_shared<std::string>(formula->place.file);
+  return std::make_shared<SharedFormula>(*formula, last_file_);
+}
+
 void Grid::add_formulas(const Range& range, const FormulaPtr& formula) {
   std::shared_ptr<SharedFormula> shared;
-  const auto is_same = [&](const Run& run) {
-    return run.shared->formula == formula || same_when_filled(*run.shared->formula, *formula);
-  };
+  const auto is_same = [&](const Run& run) { return run.shared->is_same_when_filled(formula); };
   for (int index = range.left; index <= range.right; ++index) {
     SheetColumn& target = column(range.sheet, index);
     const auto below = target.runs.upper_bound(range.top);
     Run* run = below == target.runs.begin() ? nullptr : &std::prev(below)->second;
     if (!run || run->cells.bottom + 1 != range.top || !is_same(*run)) {
-      if (!shared) shared = std::make_shared<SharedFormula>(SharedFormula{formula});
+      if (!shared) shared = new_shared_formula(formula, range.is_cell());
       run =
           &target.runs
                .emplace_hint(below, range.top, Run{{range.sheet, range.top, index, 0, index}, shared, &target.pending})
@@ -159,7 +169,7 @@ void Grid::add_formulas(const Range& range, const FormulaPtr& formula) {
     run->cells.bottom = range.bottom;
     if (below != target.runs.end() && below->first == range.bottom + 1 && is_same(below->second)) {
       run->cells.bottom = below->second.cells.bottom;
-      if (!run->shared->program) run->shared = below->second.shared;
+      if (!run->is_compiled()) run->shared = below->second.shared;
       copy_lists(below->second, *run);
       erase(target, below);
     }

@@ -111,11 +111,13 @@ class Grid {
 
   static RunIterator first_run_from(SheetColumn& column, int row);
   SheetColumn& add_column(int sheet, int index);
+  std::shared_ptr<SharedFormula> new_shared_formula(const FormulaPtr& formula, bool is_for_one_cell);
   void split(SheetColumn& column, int row);
   void copy_lists(const Run& from, Run& to);
   RunIterator erase(SheetColumn& column, RunIterator run);
 
   std::vector<Value> replaced_;
+  std::shared_ptr<const std::string> last_file_;  // of a shelved formula
   int64_t value_count_ = 0;
   int64_t formula_count_ = 0;
   int64_t format_count_ = 0;

@@ -33,7 +33,7 @@ class Analysis {
   Analysis(Cell changed, const Run& run, const Grid& grid, const Scope& scope, const Conventions& conventions)
       : changed_(changed),
         run_(run),
-        formula_(*run.shared->formula),
+        formula_(*run.shared->formula()),
         grid_(grid),
         scope_(scope),
         conventions_(conventions) {}

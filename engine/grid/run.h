@@ -4,9 +4,9 @@
 
 #include <array>
 
-#include "engine/compile/compiler.h"
 #include "engine/grid/rectangle_index.h"
 #include "engine/grid/row_set.h"
+#include "engine/grid/shared_formula.h"
 
 namespace sheaf {
 
@@ -19,20 +19,14 @@ struct Reader {
   Cell cell;
 };
 
-// The runs of one fill share this.
-struct SharedFormula {
-  FormulaPtr formula;
-  std::unique_ptr<Program> program;  // its uses hold until it is replaced, but it runs only in its own generation
-  uint64_t generation = 0;
-};
-
 enum class RunListId : uint8_t { pending, set_aside, unindexed, is_volatile, watches_layout };
 
 struct Run {
   Rows rows() const { return {cells.top, cells.bottom}; }
-  const Program& program() const { return *shared->program; }
+  const Uses& uses() const { return shared->uses(); }
+  bool is_compiled() const { return shared->generation() != 0; }
   bool sees_size_of(int sheet) const {
-    const std::vector<int>& sheets = program().uses.sized_sheets;
+    const std::vector<int>& sheets = uses().sized_sheets;
     return looks_up_text || std::find(sheets.begin(), sheets.end(), sheet) != sheets.end();
   }
 

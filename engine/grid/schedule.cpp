@@ -14,7 +14,7 @@ uint64_t column_key(int sheet, int column, int row) {
   return uint64_t(sheet) << 48 | uint64_t(column) << 32 | uint64_t(row);
 }
 uint64_t column_key(const Run& run) { return column_key(run.cells.sheet, run.cells.left, run.cells.bottom); }
-bool may_spill(const Run* run) { return run->program().uses.may_spill; }
+bool may_spill(const Run* run) { return run->uses().may_spill; }
 
 std::vector<Run*> row_by_row(std::vector<Run*> runs) {
   std::sort(runs.begin(), runs.end(), [](const Run* a, const Run* b) { return a->cells.corner() < b->cells.corner(); });
@@ -82,7 +82,7 @@ class Walk {
     next_unvisited_[index] = index + 1;
     Run* run = runs_[index];
     stack_.push_back({run, ranges_.size()});
-    for (const SheetReference& target : run->program().uses.references) {
+    for (const SheetReference& target : run->uses().references) {
       const std::optional<Range> range = covered_by(target, run->cells);
       if (!range) continue;
       ranges_.push_back(*range);

@@ -22,9 +22,10 @@ uint64_t hash_of(std::string_view text) { return std::hash<std::string_view>()(t
 
 // With the named functions and formulas that it calls.
 uint64_t hash_of(const Run& run, Cell cell) {
-  uint64_t hash = hash_of(source_at(*run.shared->formula, {cell.row, cell.column}));
+  uint64_t hash = hash_of(source_at(*run.shared->passing_formula(), {cell.row, cell.column}));
   std::set<const Program*> seen;
-  for (std::vector<const Program*> waiting = run.program().callees; !waiting.empty();) {
+  const Program* program = run.shared->program();  // one that is shelved calls nothing
+  for (auto waiting = program ? program->callees : std::vector<const Program*>(); !waiting.empty();) {
     const Program* callee = waiting.back();
     waiting.pop_back();
     if (!seen.insert(callee).second) continue;

@@ -47,7 +47,7 @@ void visit_rows(const Grid& grid, int sheet, const std::function<void(Cell, cons
 
 std::vector<Range> WorkbookState::ranges_read(const Run& run, Cell cell) {
   std::vector<Range> ranges;
-  for (const auto& [sheet, reference] : run.program().uses.references) {
+  for (const auto& [sheet, reference] : run.uses().references) {
     if (const auto range = reference.resolve(sheet, {cell.row, cell.column}, grid.sheets[sheet].size()))
       ranges.push_back(*range);
   }
@@ -117,7 +117,7 @@ struct Workbook::Parts : WorkbookState {
     if (!has_calculated) return;
     std::vector<Run*> runs;
     const auto add = [&](Run& run) {
-      if (run.shared->program && is_affected(run)) runs.push_back(&run);
+      if (run.is_compiled() && is_affected(run)) runs.push_back(&run);
     };
     if (range) grid.for_each_run(*range, add);
     for (int sheet = 0; !range && sheet < int(grid.sheets.size()); ++sheet) {
@@ -149,7 +149,7 @@ struct Workbook::Parts : WorkbookState {
     if (affected.empty()) return;
     drop_programs();
     invalidate_if(std::nullopt, [&](const Run& run) {
-      const std::vector<std::string>& used = run.program().uses.names;
+      const std::vector<std::string>& used = run.uses().names;
       return std::any_of(used.begin(), used.end(), [&](const std::string& one) { return affected.contains(one); });
     });
   }
@@ -615,7 +615,7 @@ std::vector<Range> Workbook::dependents(const Range& range) {
 
 FormulaPtr Workbook::formula(Cell cell) const {
   const Run* run = parts_->grid.find_run(cell);
-  return run ? run->shared->formula : nullptr;
+  return run ? run->shared->formula() : nullptr;
 }
 
 Value Workbook::input(Cell cell) const {
@@ -656,7 +656,7 @@ std::vector<FormulaRun> Workbook::formula_runs(int sheet) const {
 std::vector<FormulaRun> Workbook::formula_runs(const Range& range) const {
   std::vector<FormulaRun> runs;
   parts_->grid.for_each_run(range, [&](const Run& run) {
-    Range& cells = runs.emplace_back(FormulaRun{run.cells, run.shared->formula}).cells;
+    Range& cells = runs.emplace_back(FormulaRun{run.cells, run.shared->formula()}).cells;
     cells.top = std::max(cells.top, range.top);
     cells.bottom = std::min(cells.bottom, range.bottom);
   });
@@ -685,7 +685,7 @@ std::vector<std::pair<Cell, Value>> Workbook::stored_values() const {
 bool Workbook::is_volatile(Cell cell) {
   calculate();
   const Run* run = parts_->grid.find_run(cell);
-  return run && run->program().uses.is_volatile;
+  return run && run->uses().is_volatile;
 }
 
 std::string Workbook::address(const Range& range) const { return parts_->address(range); }

@@ -283,6 +283,35 @@ TEST_CASE("cells set one by one form a run, and an edit splits it") {
   CHECK(book.evaluate(formula_at("SUM(B:B)")).number() == 11);
 }
 
+TEST_CASE("the many formulas of a large workbook, which are kept as text, follow edits") {
+  constexpr int kCells = 12'000;
+  Workbook book = filled({});
+  for (int row = 0; row < kCells; ++row) {
+    book.set_formula(Range::of({0, row, 0}), formula_at(fmt::format("A{} + $B$1 * {}", row + 2, row), {row, 0}));
+  }
+  for (const int input : {1, 2, 3}) {
+    book.set_value({0, 0, 1}, input);
+    CHECK(book.value({0, 0, 0}).number() == input * (kCells - 1.0) * kCells / 2);
+  }
+  CHECK(book.formula({0, 11'000, 0})->source == "A11002 + $B$1 * 11000");
+  book.set_formula(Range::of({0, kCells, 0}), formula_at("A12002 + $B$1 * 11999", {kCells, 0}));
+  CHECK(book.formula_runs(0).size() == kCells);
+  CHECK(book.value({0, kCells - 1, 0}).number() == 2 * 3 * 11'999);
+}
+
+TEST_CASE("an input among the values of a lookup reaches only the rows with its key") {
+  Workbook book = filled({{"D1:D1000", "VLOOKUP(C1, $A:$B, 2, FALSE)"}, {"E1:E1000", "SUMIFS(B:B, A:A, C1)"}});
+  for (int row = 0; row < 1000; ++row) {
+    book.set_value({0, row, 0}, fmt::format("key{}", row));
+    book.set_value({0, row, 2}, row == 9 ? "KEY7" : row == 11 ? "k?y7" : fmt::format("key{}", 999 - row));
+  }
+  book.calculate();
+  const int64_t before = book.counters()[Counter::index_lookups];
+  book.set_value({0, 7, 1}, 5);
+  CHECK(book.evaluate(formula_at("SUM(D:E)")).number() == 30);
+  CHECK(book.counters()[Counter::index_lookups] - before < 10);
+}
+
 TEST_CASE("long chains run in any direction") {
   CHECK(filled({{"A1:A200000", "A2 + 1"}}).value({0, 0, 0}).number() == 200'000);
   CHECK(filled({{"A1:A50000", "B2 + 1"}, {"B1:B50000", "A1"}}).value({0, 0, 0}).number() == 50'000);

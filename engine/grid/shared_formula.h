@@ -1,0 +1,60 @@
+// A formula with its program, shared by the runs of one fill.
+//
+// A tree and a program take about thirty times the room of their text, and most formulas of a large workbook are
+// evaluated once. So those can be *shelved*: only the text and what it depends on are kept, and the rest is made again
+// whenever it is needed. A shelved formula that is evaluated a second time keeps its program.
+#pragma once
+
+#include <mutex>
+
+#include "engine/compile/compiler.h"
+
+namespace sheaf {
+
+class SharedFormula {
+ public:
+  explicit SharedFormula(FormulaPtr formula) : formula_(std::move(formula)) {}
+  // Shelved from the start. `file` is the formula's.
+  SharedFormula(const Formula& formula, std::shared_ptr<const std::string> file);
+
+  // It lasts as long as this does, so a shelved formula takes its room again. Any thread may ask.
+  const FormulaPtr& formula() const;
+  FormulaPtr passing_formula() const;  // the same, without keeping it
+  bool is_same_when_filled(const FormulaPtr& other) const;
+
+  // Its uses hold until it is compiled again, but it runs only in its own generation, which is 0 before the first.
+  uint64_t generation() const { return generation_; }
+  const Uses& uses() const { return shelf_ ? shelf_->uses : program_->uses; }
+  const Program* program() const { return program_.get(); }  // null while it is shelved
+  void compile(Compiler& compiler, int sheet, Compiler::Use use, uint64_t generation);
+
+  // For evaluating a cell. A program that is not to be kept lives in `passing`.
+  const Program& program_to_run(Compiler& compiler, int sheet, std::unique_ptr<Program>& passing) {
+    return program_ ? *program_ : unshelved_program(compiler, sheet, passing);
+  }
+  void note_run() {
+    if (shelf_) shelf_->was_run = true;
+  }
+
+ private:
+  struct Shelf {
+    std::string source;
+    std::shared_ptr<const std::string> file;
+    Position origin;
+    int line = 0;
+    int column = 0;
+    bool decimal_comma = false;
+    bool was_run = false;
+    std::once_flag parsed;
+    Uses uses;
+  };
+
+  const Program& unshelved_program(Compiler& compiler, int sheet, std::unique_ptr<Program>& passing);
+
+  mutable FormulaPtr formula_;
+  std::unique_ptr<Shelf> shelf_;
+  std::unique_ptr<Program> program_;
+  uint64_t generation_ = 0;
+};
+
+}  // namespace sheaf
