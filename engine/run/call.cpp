@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <boost/container/small_vector.hpp>
+
 #include "engine/builtin/primitive.h"
 #include "engine/run/broadcast.h"
 #include "engine/run/evaluator.h"
@@ -156,7 +158,7 @@ class Call final : Arguments {
     if (end == first + 1 && gathered.is_array() && gathered.array().is_numeric() && gathered.array().count() > 0)
       return;
 
-    std::vector<double> numbers;
+    boost::container::small_vector<double, 64> numbers;
     Format format;
     Value error;
     const auto take = [&](const Value& value) {
@@ -178,7 +180,7 @@ class Call final : Arguments {
       }
       if (!error.is_error()) error = check_array_size(int64_t(numbers.size()), 1);
     }
-    gathered = error.is_error() ? error : array_of({int(numbers.size()), 1}, numbers, format);
+    gathered = error.is_error() ? error : array_of({int(numbers.size()), 1}, {numbers.data(), numbers.size()}, format);
     if (gathered.is_error()) blame(first);
   }
 

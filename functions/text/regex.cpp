@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
+#include <boost/container/small_vector.hpp>
+
 #include <vector>
 
 #include "engine/builtin/builtin.h"
@@ -78,7 +80,7 @@ class Match {
  private:
   const RE2& regex_;
   std::string_view text_;
-  std::vector<re2::StringPiece> groups_;
+  boost::container::small_vector<re2::StringPiece, 4> groups_;
 };
 
 Value extract(const RE2& regex, std::string_view text) {
