@@ -21,6 +21,16 @@ constexpr auto kUnary =
 template <Operator kOp>
 constexpr auto kComparison = [](const Value& a, const Value& b) { return holds_between(kOp, a, b); };
 
+Value joined(const Value& a, const Value& b, const Conventions& conventions) {
+  const std::string spelt_a = a.is_text() ? std::string() : plain_text(a, conventions);
+  const std::string spelt_b = b.is_text() ? std::string() : plain_text(b, conventions);
+  const std::string_view first = a.is_text() ? a.text() : spelt_a;
+  const std::string_view second = b.is_text() ? b.text() : spelt_b;
+  char room[256];
+  if (first.size() + second.size() > sizeof room) return checked_text(std::string(first).append(second));
+  return std::string_view(room, std::copy(second.begin(), second.end(), std::copy(first.begin(), first.end(), room)));
+}
+
 // In the order of Operator.
 constexpr Builtin kOperators[] = {
     {"ADD(value1, value2)", "The sum of two numbers, as `+`.", {"ADD(2, 3)", "5"}, kBinary<Operator::add>},
@@ -46,7 +56,7 @@ constexpr Builtin kOperators[] = {
      {R"(CONCAT("No. ", 5))", "No. 5"},
      [](Context& context, const Value& a, const Value& b) {
        if (is_sparkline(a) || is_sparkline(b)) return value_error("a sparkline cannot be joined to text");
-       return checked_text(plain_text(a, context.conventions()) + plain_text(b, context.conventions()));
+       return joined(a, b, context.conventions());
      }},
     {"EQ(value1, value2)",
      "Whether two values are equal, as `=`.",

@@ -4,7 +4,6 @@
 #include <re2/re2.h>
 
 #include <boost/container/small_vector.hpp>
-
 #include <vector>
 
 #include "engine/builtin/builtin.h"
