@@ -82,7 +82,8 @@ bool Demand::select(const Reading& reading) {
     }
     // Of two spills that compete, the earlier wins.
     for (const auto& [sheet, reach] : exposed_) {
-      if (const int rows = grid_.sheets[sheet].anchor_rows; rows > 0) expose(sheet, {rows, kMaxColumns});
+      if (const int rows = grid_.sheets[sheet].anchor_rows; rows > 0 && reach.rows > 0)
+        expose(sheet, {rows, kMaxColumns});
     }
     if (std::exchange(has_exposed_more_, false)) {
       credit_ -= std::ssize(grid_.set_aside.runs());
@@ -141,22 +142,22 @@ void Demand::need(Run& run) {
   for (const int sheet : run.uses().sized_sheets) expose(sheet, kWholeSheet);
 }
 
-// Whether some cell may hold neither an input nor a formula.
+// Whether some cell may be blank, or part of a spill.
 bool Demand::has_gap(const Range& range) const {
   constexpr int kMostColumns = 64;
   constexpr int kMostRowsTested = 64;
   if (range.columns() > kMostColumns) return true;
-  bool may_be_spilled = false;
-  spills_.for_each_overlapping(range, [&](const Spill& /*spill*/) { may_be_spilled = true; });
+  bool meets_spill = false;
+  spills_.for_each_overlapping(range, [&](const Spill& /*spill*/) { meets_spill = true; });
+  if (meets_spill) return true;
   for (int index = range.left; index <= range.right; ++index) {
     const SheetColumn* column = grid_.find_column(range.sheet, index);
     if (!column) return true;
     const Column& values = column->values;
-    if (!may_be_spilled && column->runs.empty() && values.count() == values.end() && range.bottom < values.end())
-      continue;
+    if (column->runs.empty() && values.count() == values.end() && range.bottom < values.end()) continue;
     for (int row = range.top, tested = 0; row <= range.bottom; ++row) {
       const Run* run = grid_.find_run({range.sheet, row, index});
-      if (++tested > kMostRowsTested || (!run && (may_be_spilled || values.peek(row).is_blank()))) return true;
+      if (++tested > kMostRowsTested || (!run && values.peek(row).is_blank())) return true;
       if (run) row = run->cells.bottom;
     }
   }

@@ -114,6 +114,7 @@ Value Spills::place(Cell anchor, const Array& array, bool sees_own_size) {
   const auto [entry, is_new] = by_anchor_.try_emplace(key(anchor));
   Spill& spill = entry->second;
   if (is_new) set_area(spill, Range::of(anchor));
+  grid_.layout += uint64_t{is_new};
   circular_.erase(anchor);
   int& anchor_rows = grid_.sheets[anchor.sheet].anchor_rows;
   anchor_rows = std::max(anchor_rows, anchor.row + 1);
