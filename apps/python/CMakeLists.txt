@@ -24,6 +24,17 @@ target_link_libraries(sheaf_shared PRIVATE -Wl,--as-needed ${command_libraries})
 set_target_properties(sheaf_shared PROPERTIES OUTPUT_NAME sheaf RUNTIME_OUTPUT_DIRECTORY ${package}/bin
                                               INSTALL_RPATH_USE_LINK_PATH ON)
 
+# auditwheel takes expat for a part of every system, but small container images lack it. So its archive goes in where
+# that links into a shared library, as on Debian 12, which is the system to build wheels on.
+find_library(ARCHIVE_expat libexpat.a)
+set(whole_expat -Wl,--whole-archive,${ARCHIVE_expat},--no-whole-archive)
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} -shared ${whole_expat} -Wl,--exclude-libs,ALL -o expat_trial.so
+                WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} RESULT_VARIABLE has_failed ERROR_QUIET)
+if(NOT has_failed)
+  target_link_options(sheaf_module PRIVATE ${whole_expat})
+  target_link_options(sheaf_shared PRIVATE ${whole_expat})
+endif()
+
 add_custom_target(sheaf_python DEPENDS sheaf_module sheaf_shared)
 
 file(GLOB python_files CONFIGURE_DEPENDS sheaf/*.py sheaf/*.pyi sheaf/py.typed)
