@@ -5,14 +5,18 @@
 namespace sheaf {
 namespace {
 
+constexpr size_t kFewestRangesJoined = 64;
+constexpr int64_t kMostReadersSeen = 1'000'000;
+
 // Asking for the readers of neighbours together finds each reader once, and not once for each cell that it reads.
-std::vector<Range> joined_down(std::vector<Range> ranges) {
+std::vector<Range> joined_down(std::vector<Range> ranges, bool fills_gaps) {
   std::ranges::sort(ranges, {}, [](const Range& range) { return std::tuple(range.sheet, range.left, range.top); });
   std::vector<Range> joined;
   for (const Range& range : ranges) {
     Range* last = joined.empty() ? nullptr : &joined.back();
-    if (last && Range{last->sheet, last->bottom + 1, last->left, range.bottom, last->right} == range)
-      last->bottom = range.bottom;
+    if (last &&
+        Range{last->sheet, fills_gaps ? range.top : last->bottom + 1, last->left, range.bottom, last->right} == range)
+      last->bottom = std::max(last->bottom, range.bottom);
     else
       joined.push_back(range);
   }
@@ -23,9 +27,13 @@ bool is_in_column(const std::array<int, 3>& key, int sheet, int column) { return
 
 }  // namespace
 
-bool CellSet::contains(Cell cell) const {
-  const auto span = tops_.lower_bound({cell.sheet, cell.column, cell.row});
-  return span != tops_.end() && is_in_column(span->first, cell.sheet, cell.column) && span->second <= cell.row;
+bool CellSet::overlaps(const Range& range) const {
+  for (int column = range.left; column <= range.right; ++column) {
+    const auto span = tops_.lower_bound({range.sheet, column, range.top});
+    if (span != tops_.end() && is_in_column(span->first, range.sheet, column) && span->second <= range.bottom)
+      return true;
+  }
+  return false;
 }
 
 std::vector<Range> CellSet::add(const Range& range) {
@@ -60,9 +68,18 @@ CellSet downstream(Workbook& workbook, std::vector<Range> to_follow, bool includ
   };
   if (includes_them)
     for (const Range& range : std::exchange(to_follow, {})) reach(range);
+  int64_t readers_seen = 0;
   while (!to_follow.empty()) {
-    for (const Range& range : joined_down(std::exchange(to_follow, {})))
-      for (const Range& dependent : workbook.dependents(range)) reach(dependent);
+    std::vector<Range> wave = joined_down(std::exchange(to_follow, {}), false);
+    for (bool is_coarse = false; !wave.empty();) {
+      // Many scattered cells with many common readers would cost their product.
+      if (readers_seen > kMostReadersSeen && wave.size() >= kFewestRangesJoined && !std::exchange(is_coarse, true))
+        wave = joined_down(std::move(wave), true);
+      const std::vector<Range> dependents = workbook.dependents(wave.back());
+      wave.pop_back();
+      readers_seen += std::ssize(dependents);
+      for (const Range& dependent : dependents) reach(dependent);
+    }
   }
   return reached;
 }

@@ -12,8 +12,8 @@ namespace sheaf {
 // It is kept as spans of columns.
 class CellSet {
  public:
-  bool empty() const { return tops_.empty(); }
-  bool contains(Cell cell) const;
+  bool contains(Cell cell) const { return overlaps(Range::of(cell)); }
+  bool overlaps(const Range& range) const;
   // Gives the parts that are new.
   std::vector<Range> add(const Range& range);
 
@@ -22,7 +22,8 @@ class CellSet {
   std::map<Key, int> tops_;
 };
 
-// All that depends on these cells, with its spills.
+// All that depends on these cells, with its spills. After a million readers it may take in those of the cells
+// between them too.
 CellSet downstream(Workbook& workbook, std::vector<Range> to_follow, bool includes_them);
 
 // The formulas that are volatile themselves, or through a function that they call.

@@ -9,6 +9,7 @@
 #include "engine/formats/literal.h"
 #include "engine/grid/reach.h"
 #include "engine/value/dates.h"
+#include "engine/value/locale/conventions.h"
 
 namespace sheaf {
 namespace {
@@ -90,6 +91,35 @@ Comparer::Comparer(Document& document, bool counts_all)
 
 Comparer::~Comparer() {
   if (workbook_.options().now != own_now_) workbook_.set_clock(own_now_);
+}
+
+void Comparer::finish() {
+  if (!std::exchange(has_files_year_, false)) return;
+  CalculationOptions options = workbook_.options();
+  options.now = own_now_;
+  workbook_.set_options(std::move(options));
+}
+
+// VALUE("3/7") is in the year of the calculation. Without a clock, a date that is off by whole years tells which.
+// The change calculates everything again, so it waits until a cell differs.
+bool Comparer::take_files_year(const std::vector<Difference>& differences) {
+  if (has_files_year_ || differences.empty()) return false;
+  const int year = workbook_.conventions().current_year();
+  const auto date_of = [](const Value& value) {
+    const bool is_date = value.is_number() && value.number() >= kEarliestClock && value.number() <= kLatestClock;
+    return civil_date(is_date ? int64_t(value.number()) : 0);
+  };
+  const auto is_years_off = [&](const Difference& one) {
+    const auto calculated = date_of(one.calculated), saved = date_of(one.saved);
+    return calculated.year == year && saved.year >= 2000 && saved.year < year && saved.month == calculated.month &&
+           saved.day == calculated.day;
+  };
+  const auto telling = std::ranges::find_if(differences, is_years_off);
+  if (clock_ ? date_of(clock_->now).year == year : telling == differences.end()) return false;
+  CalculationOptions options = workbook_.options();
+  options.now = clock_ ? clock_->now : telling->saved.number();
+  workbook_.set_options(std::move(options));
+  return has_files_year_ = true;
 }
 
 void Comparer::sort() {
@@ -241,6 +271,7 @@ void Comparer::mark_causes(std::vector<Difference>& differences) {
 Comparison Comparer::compare() {
   if (counts_all_ && !clock_) solve_for_clock();
   Comparison comparison{raw_differences()};
+  if (take_files_year(comparison.differences)) comparison.differences = raw_differences();
   std::vector<Difference>& differences = comparison.differences;
   if (differences.empty() && !counts_all_) return comparison;
 

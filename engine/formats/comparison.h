@@ -52,6 +52,8 @@ class Comparer {
   const Value* saved_at(Cell cell) const;  // null if the file has none
   // Takes in results that were appended to the document's.
   void sort();
+  // Must be called last. A date without a year may have been read in the file's, and is now read in this one again.
+  void finish();
 
  private:
   // The earliest and latest serial numbers at which the file may have been calculated.
@@ -69,6 +71,7 @@ class Comparer {
   void read_clock_from_bare_call();
   void solve_for_clock();
   void set_clock(double serial, bool has_time);
+  bool take_files_year(const std::vector<Difference>& differences);
   Volatility volatility();
   std::vector<Difference> raw_differences();
   void forgive_timing(std::vector<Difference>& differences, const CellSet& timed, CellSet& unchecked);
@@ -79,6 +82,7 @@ class Comparer {
   const bool counts_all_;
   const std::optional<double> own_now_;
   std::optional<Clock> clock_;
+  bool has_files_year_ = false;
 };
 
 // "Sheet1!B3, spilled from B1 = SEQUENCE(3)"

@@ -13,6 +13,7 @@
 #include "engine/run/thread_pool.h"
 #include "engine/run/workers.h"
 #include "engine/value/array.h"
+#include "engine/value/error.h"
 #include "engine/value/unicode.h"
 
 namespace sheaf {
@@ -260,10 +261,20 @@ class Sweep {
     for (Row& row : batch.rows) {
       if (!copy || would_show_earlier_rows(*copy, row)) copy = fresh_copy();
       calculate(row, *copy);
+      tell_of_outdated_result(*copy);
     }
     const double seconds = double(clock_nanoseconds() - start + 1) * 1e-9;
     const double fitting = double(batch.rows.size()) * std::min(kBatchSeconds / seconds, 2.0);
     batch_size_ = size_t(std::max(1.0, std::min(fitting, kMostFieldsInBatch / double(columns_.size()))));
+  }
+
+  // The output has only the error's code, and an IFERROR may hide even that.
+  void tell_of_outdated_result(Workbook& copy) {
+    if (!options_.on_notice || has_told_of_outdated_) return;
+    const std::vector<Cell> cells = copy.cells_with_outdated_values();
+    if (cells.empty() || has_told_of_outdated_.exchange(true)) return;
+    options_.on_notice(fmt::format("in some scenarios {} is an error: {}", copy.address(Range::of(cells[0])),
+                                   copy.value(cells[0]).error().message()));
   }
 
   void calculate(Row& row, Workbook& copy) const {
@@ -295,6 +306,7 @@ class Sweep {
   std::atomic<size_t> batch_size_{1};
   std::atomic<bool> has_failed_{false};
 
+  std::atomic<bool> has_told_of_outdated_ = false;
   std::mutex reading_;
   bool has_ended_ = false;
   int64_t batches_read_ = 0;

@@ -23,7 +23,7 @@ struct SweepOptions {
   std::vector<std::string> labels;  // columns that are copied to the output and set no cell
   bool json = false;                // an object a line, and not CSV
   bool header = true;
-  std::function<void(const std::string& notice)> on_notice;  // is told of a header that seems a mistake
+  std::function<void(const std::string& notice)> on_notice;  // is told of what seems a mistake, from any thread
 };
 
 // Takes whole lines of output in order, with the count of scenarios done. It is called by one thread at a time.

@@ -78,5 +78,14 @@ def test_statements_over_an_included_file_are_edits(sheaf):
 def test_each_row_of_a_sweep_is_judged_by_itself(sheaf):
     write("a.xlsx", {"S": worksheet(cell("A1", 10), wrapped("B1", 1500, 'IFERROR(GOOGLEFINANCE("X"),0)*A1'))})
     Path("rows.csv").write_text("A1\n10\n20\n10\n")
-    lines = sheaf("sweep", "a.xlsx", "--scenarios", "rows.csv", "--show", "B1", status=None).stdout.splitlines()
-    assert lines[1:] == ["10,1500", "20,#N/A", "10,1500"]
+    result = sheaf("sweep", "a.xlsx", "--scenarios", "rows.csv", "--show", "B1")
+    assert result.stdout.splitlines()[1:] == ["10,1500", "20,#N/A", "10,1500"]
+    assert "S!B1 is an error: the stored result no longer holds, as A1 has changed" in result.stderr
+
+
+def test_a_fit_does_not_lean_on_it(sheaf):
+    write("a.xlsx", {"S": worksheet(cell("A1", 100), cell("B1", 20, "MYTAX(A1)"), cell("B2", 120, "A1+IFERROR(B1)"))})
+    result = sheaf("fit", "a.xlsx", "--vary", "A1", "--seek", "B2", "--to", "500", status=None)
+    assert result.returncode != 0
+    assert "depends on S!B1, where the stored result no longer holds" in result.stderr
+    assert "250" in sheaf("fit", "a.xlsx", "--vary", "A1", "--seek", "A1 * 2", "--to", "500").stdout

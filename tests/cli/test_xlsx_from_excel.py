@@ -54,6 +54,7 @@ DYNAMIC = {
     'SUMIFS(A1:A3,B1:B3,{"a";"b"})': "3,3",
     'SUMIFS(A1:A3,B1:B3,{"a";"b"},A1:A3,{">1",">2"})': "3,3,2,0",
     "INDEX(B1:B3,A1:A3)": "b,b,a",
+    "_xlfn.BYROW(A1:B2,_xleta.CONCAT)": "1b,3a",
     "_xlfn.LET(_xlpm.sum,A1:A3*2,_xlpm.ytd1,1,SUM(_xlpm.sum)+_xlpm.ytd1)": "13",
 }
 
@@ -85,6 +86,7 @@ ORDINARY = [
     ("SUM(Jan:Mar!A1)", 60),
     ("COUNT('Jan:Feb 1'!A1:A2)", 2),
     ("SUM(both)", 3),
+    ("SUM((A1~A2~A3))", 6),
     ("\\a+YTD2024", 8),
     ("SUM(doubled)", 12),
     ("SQUARES(A1:A3)", 14),
@@ -120,7 +122,8 @@ def test_a_classic_array_fills_just_its_cells(sheaf):
     stretched = [array("D1:D2", 6, "SUM(A1:A3)"), cell("D2", 6)]
     padded = [array("E1:E3", 2, "A1:A2*2"), cell("E2", 6), '<c r="E3" t="e"><v>#N/A</v></c>']
     cut = [array("F1", 1, "IFERROR(A1:A3,0)"), cell("F2", "note")]
-    from_excel(*stretched, *padded, *cut)
+    nth = [array("G1", 2, 'INDEX(A1:A3,SMALL(IF(B1:B3="b",ROW(B1:B3)),ROW(2:2)))'), array("G2", 6, "SUM(ROW(A1:A3))")]
+    from_excel(*stretched, *padded, *cut, *nth)
     is_translated(sheaf)
 
 
@@ -182,6 +185,13 @@ def test_a_blank_result_is_zero_where_that_shows(sheaf):
     assert show(sheaf, "D2") == [[1]]
 
 
+def test_text_functions_see_numbers_without_their_formats(sheaf):
+    results = {"LEFT(D1,3)": "453", "LEN(D2)": 5, '_xlfn.TEXTJOIN("|",TRUE,D1:D3)': "45356|0.125", "LEN(1/3)": 17}
+    cells = [cell(f"E{row}", value, formula) for row, (formula, value) in enumerate(results.items(), 1)]
+    from_excel(cell("D1", 45356, style=1), cell("D2", 0.125, style=2), *cells, parts=styles(14, 10))
+    is_translated(sheaf)
+
+
 def test_precision_as_displayed(sheaf):
     cells = [cell("D1", 0.33, "1/3", style=1), cell("D2", 0.99, "D1*3"), cell("D3", 0.6667, "2/3", style=2)]
     from_excel(*cells, after='<calcPr fullPrecision="0"/>', parts=styles(2, 10))
@@ -217,6 +227,8 @@ def test_tables(sheaf, signature):
     cells = [cell(f"G{row}", value, formula) for row, (formula, value) in enumerate(readers.items(), 1)]
     from_excel(*sales, *cells, before=signature, parts=parts)
     is_translated(sheaf)
+    sheaf("convert", "a.sheet", "b.xlsx")
+    assert sheaf("test", "b.xlsx").stdout == "5 passed, 0 failed\n"
 
 
 def test_what_else_excel_writes_loads_without_a_notice(sheaf):
@@ -226,7 +238,8 @@ def test_what_else_excel_writes_loads_without_a_notice(sheaf):
     from_excel(*cells, names={"rate": "5"}, before=f"{EXCEL}<sheets>{module}</sheets>", after=extension)
     is_translated(sheaf)
     Path("a.xlsx").rename("a.xlsm")
-    assert sheaf("test", "a.xlsm").stdout == "1 passed, 0 failed\n"
+    Path("a.sheet").unlink()
+    assert sheaf("test", ".").stdout == "1 passed, 0 failed\n"
 
 
 def test_the_zeros_that_a_library_stores_are_no_results(sheaf):

@@ -181,6 +181,7 @@ def test_an_array_formula_of_one_cell_may_grow(sheaf):
         ([cell("B1", True, 'ISBLANK(IFNA(NA(),""))')], "ISBLANK(IFNA(NA()))"),
         ([cell("B1", "#N/A", "ROUND(,0)")], "ROUND()"),
         ([cell("B1", 1, "ROUND(A1,0)"), cell("C1", "=round(A1)", "FORMULATEXT(B1)")], "round(A1)"),
+        ([array("B1:B2", 1, "ROW(A1:A2)"), cell("B2", 2)], "ARRAYFORMULA(ROW(A1:A2))"),
         ([array("B1:C1", 1, "{1,2}"), cell("C1", 2)], "{1,2}"),
     ],
 )
@@ -209,6 +210,8 @@ def test_hidden_and_filtered_rows(sheaf, after, stored, setting):
     totals = [cell("B1", stored, "SUBTOTAL(9,A1:A3)"), cell("C1", 4, "SUBTOTAL(109,A1:A3)")]
     write("a.xlsx", {"S": worksheet(*NUMBERS, *totals, after=after, hidden=[2])})
     assert setting in matches(sheaf)[1]
+    sheaf("convert", "a.sheet", "b.xlsx")
+    assert sheaf("run", "b.xlsx", "--show", "B1:C1", "--format", "csv").stdout.strip() == f"{stored},4"
 
 
 @pytest.mark.parametrize(
@@ -237,6 +240,29 @@ def test_what_follows_from_the_clock_and_from_offline_cells_is_checked(sheaf, ce
     assert sheaf("test", "a.xlsx", status=None).stdout.splitlines()[-1] == summary
 
 
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [cell("A1", 45110, 'VALUE("7/3")')],
+        [cell("A1", 45110, 'VALUE("3.7")'), cell("B1", 45000, "TODAY()"), cell("C1", 2, "WEEKDAY(A1)")],
+    ],
+)
+def test_a_date_without_a_year_is_compared_in_the_files_year(sheaf, cells):
+    write("a.xlsx", {"S": worksheet(*cells)})
+    matches(sheaf)
+    assert show(sheaf, "YEAR(A1)", "--now", "2026-01-01") == [[2026]]
+
+
+def test_an_address_in_text_finds_a_sheet_that_the_export_renamed(sheaf):
+    long_name = "The answers of those who came in March"
+    names = [cell("A1", "1/2/2024"), cell("A2", long_name)]
+    totals = [cell(f"B{row}", 6, f'SUM(INDIRECT("\'"&A{row}&"\'!A:A"))') for row in (1, 2)]
+    write(
+        "a.xlsx", {"S": worksheet(*names, *totals), "122024": worksheet(*NUMBERS), long_name[:31]: worksheet(*NUMBERS)}
+    )
+    matches(sheaf)
+
+
 def test_other_commands_keep_their_own_clock_and_random_numbers(sheaf):
     write("a.xlsx", {"Sheet1": worksheet(cell("A1", 45000, "TODAY()"), cell("B1", 0.5, "RAND()"))})
     assert sheaf("run", "a.xlsx").stderr == ""
@@ -260,6 +286,7 @@ LINK = 'IMPORTRANGE("key", "A:Z")'
         [wrapped("A1", 1, LINK), wrapped("C1", 2, LINK), wrapped("A2", 3, LINK), *spilled(B1=0, B2=1, C2=3)],
         [wrapped("B1", 1, "COUNTUNIQUE(5)"), wrapped("A2", 2, LINK), *spilled(B2=3, C2=4)],
         [wrapped("B1", 1, "COUNTUNIQUE(5)"), wrapped("A2", 2, LINK), *spilled(B2=3, A3=2, B3=2)],
+        [wrapped("B1", 1, LINK), wrapped("A2", 4, 'SPLIT("4 5", " ")'), *spilled(B2=5)],
         [wrapped("B1", 1, "FLATTEN(1,3)"), wrapped("A2", 2, LINK), *spilled(B2=3, A3=4)],
     ],
 )

@@ -39,8 +39,10 @@ void save_and_load(Document& document, const std::string& path) {
   }
   if (!file_type(path)) return;
   try {
-    const Document copy =
-        load_bytes(bytes, path, standard_functions(), {.locale = document.workbook.conventions().locale().name});
+    // Loading an xlsx file calculates it.
+    LoadOptions options{.locale = document.workbook.conventions().locale().name, .calculation = bounded_options()};
+    options.calculation.max_cells = CalculationOptions().max_cells;
+    const Document copy = load_bytes(bytes, path, standard_functions(), options);
     if (file_type(path) != FileType::csv) require_same_inputs(document.workbook, copy.workbook);
   } catch (const FileError& error) {
     require(false, "a saved file loads", error.what());

@@ -71,6 +71,9 @@ bool feels_mode(const BoundFormula& bound, const SyntaxNode& node, bool is_wante
   const Builtin* builtin = bound.meaning(node).builtin;
   if (!builtin || !builtin->accepts(node.child_count) || builtin->has(Trait::special_form)) return true;
   const auto passing = [&](size_t i) { return builtin->parameters[builtin->parameter_index(i)].passing; };
+  // ROW and COLUMN number a whole range only in array mode.
+  if (builtin->required == 0 && node.child_count == 1 && passing(0) == Passing::place)
+    return feels_mode(bound, formula.child(node, 0), true);
   // Only a function of single values, or a fold of numbers, is sure to give a single value.
   bool gives_single = !builtin->has(Trait::spills);
   for (size_t i = 0; i < node.child_count; ++i)

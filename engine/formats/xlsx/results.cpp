@@ -54,10 +54,11 @@ class WrappedSpills {
       for (; next < areas_.size() && book_.anchors[next].cell < cell; ++next) {
         const Anchor& anchor = book_.anchors[next];
         const bool may_own = anchor.is_wrapped && (anchor.is_offline || !after_spilling_);
+        if (anchor.is_wrapped && !may_own) live_.add(area_of_live(anchor.cell));
         if (may_own) latest_[{anchor.cell.sheet, anchor.cell.column}] = next;
       }
       const Range* above = owner_in(cell.sheet, cell.column);
-      if (!(above && above->contains(cell)) && !is_spilled_live(cell)) assign(cell);
+      if (!(above && above->contains(cell)) && !live_.contains(cell)) assign(cell);
     }
     return std::move(areas_);
   }
@@ -68,11 +69,15 @@ class WrappedSpills {
     return found == owners_.end() ? nullptr : &areas_[found->second];
   }
 
-  bool is_spilled_live(Cell cell) {
-    const std::optional<Range> spill = after_spilling_ ? workbook_.spill_at(cell) : std::nullopt;
-    if (!spill) return false;
-    const auto anchor = std::ranges::lower_bound(book_.anchors, spill->corner(), {}, &Anchor::cell);
-    return anchor == book_.anchors.end() || anchor->cell != spill->corner() || !anchor->is_offline;
+  // A stored spill that was given too much may be in its way, so it is the formula's array that counts.
+  Range area_of_live(Cell anchor) {
+    const Value value = workbook_.value(anchor);
+    const FormulaPtr formula = workbook_.formula(anchor);
+    if (!formula || !value.is_error() || value.error().kind != ErrorKind::ref)
+      return workbook_.spill_at(anchor).value_or(Range::of(anchor));
+    const Value result =
+        workbook_.evaluate(formula, {.sheet = anchor.sheet, .cell = Position{anchor.row, anchor.column}});
+    return Range::of(anchor, result.is_array() ? result.array().size() : Size{1, 1});
   }
 
   bool can_grow(const Range& area, const Range& grown) const {
@@ -117,6 +122,7 @@ class WrappedSpills {
   Workbook& workbook_;
   bool after_spilling_;
   std::vector<Range> areas_;
+  CellSet live_;  // the spills of the formulas that can be calculated, once they are known
   // These two are by sheet and column, and give an index of an anchor.
   std::map<std::pair<int, int>, size_t> latest_;  // the last formula so far that may spill
   std::map<std::pair<int, int>, size_t> owners_;  // the last spill that covers the column

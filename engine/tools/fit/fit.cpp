@@ -5,8 +5,11 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "engine/builtin/context.h"
+#include "engine/formats/cell_set.h"
+#include "engine/grid/reach.h"
 #include "engine/tools/fit/solve.h"
 #include "engine/tools/fit/varied_cells.h"
 #include "engine/value/array.h"
@@ -27,6 +30,7 @@ class Objective {
     if (workbook_.options().control->stop) throw Interrupted{};
     const bool wants_residuals = request_.goal == FitGoal::residuals;
     const Value result = workbook_.evaluate(request_.formula, {request_.sheet, wants_residuals});
+    refuse_outdated_results();
     const size_t count = result.is_array() ? result.array().count() : 1;
     if (count > 1 && !wants_residuals) {
       throw FitError(fmt::format("the formula gives {} values, but the objective must be one number", count));
@@ -57,6 +61,20 @@ class Objective {
   }
 
  private:
+  // The search would take such errors for the edge of the model, and report its start as the best point.
+  void refuse_outdated_results() {
+    for (const Cell cell : workbook_.cells_with_outdated_values()) {
+      if (!harmless_.insert(cell).second) continue;
+      const CellSet effects = downstream(workbook_, {Range::of(cell)}, true);
+      const auto is_affected = [&](const Range& read) { return effects.overlaps(read); };
+      if (std::ranges::any_of(ranges_read(workbook_, *request_.formula, request_.sheet), is_affected)) {
+        throw FitError(fmt::format("the formula depends on {}, where {}", workbook_.address(Range::of(cell)),
+                                   workbook_.value(cell).error().message()));
+      }
+    }
+  }
+
+  std::set<Cell> harmless_;  // the cells with outdated results that the formula does not depend on
   Workbook& workbook_;
   const FitRequest& request_;
   std::optional<size_t> residual_count_;

@@ -92,7 +92,9 @@ void pin_column(Document& document, const Range& column, const CellSet& unsteady
 
 std::vector<TestResult> compare_with_saved(Document& document, const std::string& path) {
   const Workbook& workbook = document.workbook;
-  const auto [differences, matching, volatile_cells, offline_cells] = Comparer(document, true).compare();
+  Comparer comparer(document, true);
+  const auto [differences, matching, volatile_cells, offline_cells] = comparer.compare();
+  comparer.finish();
   std::vector<TestResult> results;
   if (matching > 0) results.push_back({Outcome::passed, {path}, "cells that match their stored results", "", matching});
   report_differences(workbook, differences, path, results);

@@ -231,6 +231,26 @@ class ArrayTranslator {
     return builtin && shapes_.of(node) == Shape::single && std::ranges::all_of(builtin->parameters, takes_whole);
   }
 
+  static bool takes_text(const Builtin& builtin, size_t argument) {
+    const Parameter& parameter = builtin.parameters[builtin.parameter_index(argument)];
+    return parameter.passing == Passing::scalar && parameter.ready == Type::text && !parameter.keeps_blank;
+  }
+
+  // What works on text gives text, or a whole number without a format.
+  bool may_be_formatted(const SyntaxNode& operand) const {
+    const SyntaxNode& node = without_parentheses(formula_, operand);
+    const Builtin* builtin = shapes_.builtin_of(node);
+    for (size_t i = 0; builtin && i < node.child_count; ++i)
+      if (takes_text(*builtin, i)) return false;
+    return node.kind != SyntaxKind::literal && node.kind != SyntaxKind::omitted && node.kind != SyntaxKind::array &&
+           !(node.kind == SyntaxKind::binary && node.op == Operator::concat);
+  }
+
+  // Where text is wanted, Sheets takes a number as its cell shows it, and Excel takes its plain digits, as & does.
+  static std::string joined_to_nothing(const SyntaxNode& node, const std::string& text) {
+    return (node.kind == SyntaxKind::binary ? '(' + text + ')' : text) + R"(&"")";
+  }
+
   std::optional<std::string> rewrite(const SyntaxNode& node, std::vector<std::string>& children) const {
     const Builtin* builtin = shapes_.builtin_of(node);
     std::vector<size_t> unlifted;  // the arguments that Sheets would not repeat the call for
@@ -246,6 +266,8 @@ class ArrayTranslator {
         children[i] = "SINGLE(" + children[i] + ')';
       const bool may_be_many = shapes_.of(child) == Shape::unknown && shapes_.in_array_mode(child) && builtin &&
                                builtin->group > 1 && !builtin->has(Trait::spills);
+      if (builtin && takes_text(*builtin, i) && may_be_formatted(child))
+        children[i] = joined_to_nothing(child, children[i]);
       if (is_single && (shapes_.repeats_over(node, i) || may_be_many)) unlifted.push_back(i);
     }
     if (needs_array_mode_ && !shapes_.in_array_mode(node) && shapes_.numbers_range(node))
@@ -274,7 +296,8 @@ class ArrayTranslator {
     std::string call = with_children(formula_, node, children);
     if (builtin.group == 0) call = fmt::format("INDEX({}, 1, 1)", call);
     const std::string map = fmt::format("MAP({}LAMBDA({}{}))", arrays, parameters, call);
-    return arguments.size() == 1 ? map : fmt::format("ARRAYFORMULA(LET({}{}))", bindings, map);
+    if (arguments.size() > 1) return fmt::format("ARRAYFORMULA(LET({}{}))", bindings, map);
+    return builtin.has(Trait::array_arguments) ? "ARRAYFORMULA(" + map + ')' : map;
   }
 
   const Formula& formula_;

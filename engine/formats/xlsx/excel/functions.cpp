@@ -142,6 +142,18 @@ Translation cut_text(const Call& call) {
                 {'(' + call.texts[0] + ')', '(' + call.texts[1] + ')'});
 }
 
+// Sheets would join numbers as their cells show them.
+Translation join_texts(const Call& call) {
+  Texts arguments = call.texts;
+  for (size_t i = 2; i < arguments.size(); ++i) {
+    const SyntaxKind kind = call.formula.child(call.node, i).kind;
+    if (kind == SyntaxKind::literal || kind == SyntaxKind::omitted) continue;
+    arguments[i] = fmt::format(
+        fmt::runtime(kind == SyntaxKind::binary ? R"(ARRAYFORMULA(({})&""))" : R"(ARRAYFORMULA({}&""))"), arguments[i]);
+  }
+  return "TEXTJOIN(" + joined(arguments) + ')';
+}
+
 // The options say whether hidden rows, errors and other subtotals are left out. Sheets has some of those sets.
 Translation aggregate(const Call& call) {
   static constexpr string_view kNumbered[] = {
@@ -184,6 +196,7 @@ constexpr Rule kRules[] = {
     {"TAKE", 2, 3, "", slice<true>},
     {"TEXTAFTER", 2, 2, "", cut_text<false>},
     {"TEXTBEFORE", 2, 2, "", cut_text<true>},
+    {"TEXTJOIN", 3, kAny, "", join_texts},
     {"VALUETOTEXT", 1, 1, R"((($1) & ""))"},
 };
 constexpr string_view kSpill = "ANCHORARRAY";  // how a file spells B1#
@@ -271,7 +284,9 @@ class FunctionTranslator {
 
   // BYROW(A1:C3, SUM) passes a function where Sheets needs a LAMBDA.
   static std::string lambda_for(const Builtin* helper, const SyntaxNode& call, string_view function) {
-    if (!helper || !helper->has(Trait::loop) || has_translation(function)) return fmt::format("_xleta.{}", function);
+    if (!helper || !helper->has(Trait::loop) || (has_translation(function) && function != "CONCAT"))
+      throw Untranslatable{fmt::format("the function {} as an argument in this place", function)};
+    if (function == "CONCAT") function = "CONCATENATE";
     Texts parameters(helper->lambda_parameters == kOneForEachArray ? call.child_count - 1 : helper->lambda_parameters);
     for (size_t i = 0; i < parameters.size(); ++i) parameters[i] = fmt::format("value_{}", i + 1);
     return fmt::format("LAMBDA({0},{1}({0}))", joined(parameters), function);

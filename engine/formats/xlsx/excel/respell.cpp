@@ -98,6 +98,7 @@ class Respeller::Pass {
   struct Bracket {
     size_t offset = 0;  // in the output
     bool is_group = false;
+    bool is_union = false;
   };
 
   bool is(TokenKind kind, size_t ahead = 0) const {
@@ -115,9 +116,12 @@ class Respeller::Pass {
     const bool closes = is(TokenKind::close);
     if (is(TokenKind::open)) brackets_.push_back({out_.size(), text() == "(" && !follows_operand});
     if (closes && !brackets_.empty()) brackets_.pop_back();
-    if (text() == "," && !brackets_.empty() && std::exchange(brackets_.back().is_group, false))
-      out_.insert(brackets_.back().offset, kUnion);
-    out_ += take();
+    // LibreOffice may write its own operator instead.
+    const bool joins = (text() == "," || text() == "~") && !brackets_.empty() && brackets_.back().is_group;
+    if (joins && !std::exchange(brackets_.back().is_union, true)) out_.insert(brackets_.back().offset, kUnion);
+    if (!joins && text() == "~") throw Untranslatable{"a union of ranges in this place"};
+    out_ += joins ? "," : text();
+    ++next_;
     return closes;
   }
 

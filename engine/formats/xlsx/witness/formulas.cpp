@@ -45,6 +45,20 @@ std::string without_lone_defaults(const Formula& formula) {
   return rewriter.result();
 }
 
+// The export drops the characters that Excel forbids from a sheet's name and cuts it short, but not in an address that
+// is built as text.
+std::string with_exported_addresses(const BoundFormula& bound) {
+  const Formula& formula = bound.formula();
+  Rewriter rewriter(formula.source);
+  for (const SyntaxNode& node : formula.nodes) {
+    const Builtin* builtin = bound.meaning(node).builtin;
+    if (!builtin || builtin->name() != "INDIRECT" || node.child_count != 1) continue;
+    rewriter.insert(formula.child(node, 0).span.begin, "REGEXREPLACE(REGEXREPLACE(");
+    rewriter.insert(formula.child(node, 0).span.end, R"x(, "[\[\]*?/\\]", ""), "^('?[^'!]{31})[^'!]*", "$1"))x");
+  }
+  return rewriter.result();
+}
+
 // Whether two spellings differ only in what the export rewrites: numbers, the ends of ranges, defaults and wrappers.
 bool are_spellings_of_one(const Workbook& workbook, int sheet, const Formula& a, const Formula& b) {
   const auto outline = [&](const Formula& formula) {
@@ -146,10 +160,13 @@ void recover_formulas(Search& search) {
     const Builtin* outermost = bound.meaning(root).builtin;
     if (outermost && outermost->primitive == Primitive::array_mode && root.child_count == 1)
       offer(std::string(formula->text(formula->child(root, 0).span)));
+    else
+      offer(fmt::format("ARRAYFORMULA({})", formula->source));
     if (search.book.array_holding(cell))
       offer(fmt::format("ARRAY_CONSTRAIN({}, {}, {})", formula->source, area.rows(), area.columns()));
     offer(without_empty_fallbacks(bound));
     offer(without_lone_defaults(*formula));
+    offer(with_exported_addresses(bound));
     return offered;
   };
   search.note("what the file leaves out of the formulas in", search.attempt_formulas(offers));

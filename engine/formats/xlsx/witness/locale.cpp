@@ -1,6 +1,8 @@
 // The locale shows wherever a number or a date becomes text, or text becomes one.
 #include <algorithm>
 
+#include "engine/builtin/builtin.h"
+#include "engine/compile/binder.h"
 #include "engine/formats/xlsx/witness/witness.h"
 #include "engine/value/locale/conventions.h"
 #include "engine/value/unicode.h"
@@ -31,12 +33,17 @@ bool involves_text(Workbook& workbook, const Difference& cause, const Formula& f
   if (!cause.calculated.is_number() || !cause.saved.is_number() ||
       std::ranges::any_of(formula.literals, &Value::is_text))
     return true;
-  const auto is_text_work = [](const SyntaxNode& node) {
-    return node.kind == SyntaxKind::call || node.op == Operator::concat;
+  const BoundFormula bound(workbook.scope(), formula, cause.anchor.sheet);
+  const auto works_on_text = [&](const SyntaxNode& node) {
+    const Meaning& meaning = bound.meaning(node);
+    if (!meaning.builtin) return meaning.function || node.op == Operator::concat;
+    return std::ranges::count(meaning.builtin->parameters, Type::text, &Parameter::ready) > 0;
   };
-  const auto starts_with_text = [&](const Range& read) { return workbook.value(read.corner()).is_text(); };
-  return std::ranges::any_of(formula.nodes, is_text_work) ||
-         std::ranges::any_of(workbook.precedents(cause.anchor), starts_with_text);
+  const auto holds_text = [&](const Range& read) {
+    return workbook.value(read.corner()).is_text() || workbook.value(read.at(int{read.rows() > 1}, 0)).is_text();
+  };
+  return std::ranges::any_of(formula.nodes, works_on_text) ||
+         std::ranges::any_of(workbook.precedents(cause.anchor), holds_text);
 }
 
 // One cause of each formula comes before a second of any.

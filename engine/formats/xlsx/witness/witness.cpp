@@ -43,7 +43,9 @@ void recover_filters(Search& search) {
 // The cells of a wrapped spill do not say whose they are. Once the live formulas have spilled, fewer are in doubt.
 void recover_offline_spills(Search& search) {
   const auto is_lost = [&](const Difference& difference) {
-    return std::ranges::binary_search(search.book.wrapped_spill_cells, difference.cell);
+    return std::ranges::binary_search(search.book.wrapped_spill_cells, difference.cell) ||
+           (difference.calculated.is_error() &&
+            std::ranges::binary_search(search.book.anchors, difference.cell, {}, &Anchor::cell));
   };
   if (std::ranges::none_of(search.differences(), is_lost) || !search.is_new("offline spills")) return;
   const auto before = offline_results(search.book, false), after = offline_results(search.book, true);
@@ -238,6 +240,7 @@ void consult_stored_results(Book& book, const std::function<void()>& choose_othe
   report(search);
   for (const Difference& difference : search.differences())
     if (difference.calculated.is_error()) book.failures.push_back(difference.cell);
+  search.finish();
   // The user's first calculation draws the numbers that it would have drawn without this one.
   if (const auto seed = workbook.options().seed) workbook.reseed(*seed);
 }

@@ -44,6 +44,7 @@ class Search {
   std::vector<Cell> attempt_formulas(const std::function<std::vector<FormulaRun>(const Difference&)>& offers);
   // For a change that stays in any case.
   void compare_again();
+  void finish() { comparer_.finish(); }
   const std::vector<Difference>& last_attempt() const { return last_.differences; }
 
   // False if this was asked before, for a reading that is not worth a second attempt.
