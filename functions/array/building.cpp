@@ -57,12 +57,12 @@ constexpr Builtin kUndocumented[] = {
      "Values side by side, as `,` in an array literal.",
      {"ARRAY_ROW(1, 2)", "{1, 2}"},
      kJoining<join_side_by_side>,
-     {Trait::spills}},
+     {Trait::spills | Trait::only_in_sheets}},
     {"ARRAY_LITERAL(rows...)",
      "Rows stacked, as `;` in an array literal.",
      {"ARRAY_LITERAL(1, 2)", "{1; 2}"},
      kJoining<stack_blocks>,
-     {Trait::spills}},
+     {Trait::spills | Trait::only_in_sheets}},
 };
 
 }  // namespace

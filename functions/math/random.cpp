@@ -43,7 +43,7 @@ constexpr Builtin kUndocumentedFunctions[] = {
      "TRUE or FALSE, at random.",
      {"ISLOGICAL(COINFLIP())", "TRUE"},
      [](Context& context) { return context.random() < 0.5; },
-     {Trait::volatile_result}},
+     {Trait::volatile_result | Trait::only_in_sheets}},
 };
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <numeric>
+#include <limits>
 
 #include "engine/value/coerce.h"
 #include "engine/value/dates.h"
@@ -11,6 +11,7 @@
 #include "engine/value/locale/conventions.h"
 #include "engine/value/locale/number_text.h"
 #include "engine/value/locale/pattern.h"
+#include "functions/query/column.h"
 
 namespace sheaf::pivot {
 namespace {
@@ -82,13 +83,31 @@ class Grouping {
   bool are_whole_ = true;
 };
 
+int rank_of_type(const Value& value) {
+  return value.is_blank() ? 0 : value.is_number() ? 1 : value.is_text() ? 2 : value.is_boolean() ? 3 : 4;
+}
+
+// The order of comes_before, by QUERY's faster way to sort.
+query::Rows in_order(const std::vector<Group>& groups) {
+  query::TextColumnBuilder texts;
+  query::DataColumn types, numbers;
+  std::vector<double> text_cells;
+  for (const auto& [label, order] : groups) {
+    types.cells.push_back(rank_of_type(order));
+    numbers.cells.push_back(order.is_error() ? int(order.error().kind) : order.is_text() ? 0 : order.number());
+    text_cells.push_back(order.is_text() ? texts.cell_for(order) : query::kNull);
+  }
+  query::Ranking ranking(groups.size());
+  ranking.refine(types);
+  ranking.refine(numbers);
+  ranking.refine(query::alphabetical_places(texts.finish(std::move(text_cells))));
+  return ranking.sorted_rows();
+}
+
 }  // namespace
 
 bool comes_before(const Value& a, const Value& b) {
-  const auto rank = [](const Value& value) {
-    return value.is_blank() ? 0 : value.is_number() ? 1 : value.is_text() ? 2 : value.is_boolean() ? 3 : 4;
-  };
-  if (rank(a) != rank(b)) return rank(a) < rank(b);
+  if (rank_of_type(a) != rank_of_type(b)) return rank_of_type(a) < rank_of_type(b);
   if (a.is_error()) return a.error().kind < b.error().kind;
   return a.is_text() ? collate(a.text(), b.text()) < 0 : a.number() < b.number();
 }
@@ -112,11 +131,8 @@ Keys::Keys(const Table& cells, const Field& field, Context& context)
     if (group_of[index] == groups.size()) groups.push_back(std::move(group));
   }
 
-  std::vector<uint32_t> order(groups.size()), places(groups.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order,
-                           [&](uint32_t a, uint32_t b) { return comes_before(groups[a].order, groups[b].order); });
-  for (const uint32_t group : order) {
+  std::vector<uint32_t> places(groups.size());
+  for (const uint32_t group : in_order(groups)) {
     places[group] = uint32_t(labels.size());
     labels.push_back(std::move(groups[group].label));
   }

@@ -108,7 +108,8 @@ constexpr Builtin kFunctions[] = {
     {"BAHTTEXT(amount)",
      "An amount of baht and satang in Thai words.",
      {"BAHTTEXT(21)", "ยี่สิบเอ็ดบาทถ้วน"},
-     [](double amount) { return baht_text(amount); }},
+     [](double amount) { return baht_text(amount); },
+     {Trait::xlsx_prefixed}},
 };
 
 }  // namespace

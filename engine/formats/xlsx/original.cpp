@@ -16,7 +16,8 @@ Snapshot::Snapshot(const Workbook& workbook)
                                              workbook.formats(index)});
     sheet.hidden_rows.assign(workbook.hidden_rows(index).begin(), workbook.hidden_rows(index).end());
     workbook.for_each_input(index, [&](Cell cell, const Value& value) {
-      sheet.inputs.emplace_back(Position{cell.row, cell.column}, value);
+      if (size_t(cell.column) >= sheet.inputs.size()) sheet.inputs.resize(cell.column + 1);
+      sheet.inputs[cell.column].exchange(cell.row, value);
     });
   }
   for (const NamedRange* name : workbook.names()) names.push_back(*name);

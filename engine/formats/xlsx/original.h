@@ -1,12 +1,12 @@
 // An xlsx file as it was opened, kept so that saving can patch it instead of writing a new one.
 #pragma once
 
-#include <deque>
 #include <map>
 #include <string>
 #include <vector>
 
 #include "engine/builtin/cell_source.h"
+#include "engine/grid/column.h"
 #include "engine/grid/workbook.h"
 
 namespace sheaf::xlsx {
@@ -16,7 +16,7 @@ struct Snapshot {
   struct Sheet {
     std::string name;
     Size size;
-    std::deque<std::pair<Position, Value>> inputs;  // row by row
+    std::vector<Column> inputs;
     std::vector<FormulaRun> runs;
     std::vector<FormattedRange> formats;
     std::vector<HiddenRows> hidden_rows;

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 
 #include "engine/grid/workbook.h"
 #include "engine/value/unicode.h"
@@ -155,28 +156,50 @@ std::string ZipReader::read_whole(std::string_view name) {
 }
 
 struct ZipWriter::State {
-  MemoryFile file;
-  zipFile archive = nullptr;
-
+  explicit State(int threads) : packer(threads) {}
+  State(const State&) = delete;
   ~State() {
     if (archive != nullptr) zipClose(archive, nullptr);
   }
-  static void check(int status) {
-    if (status != ZIP_OK) throw LimitError("the workbook is too large for an xlsx file");
+
+  static void check(bool is_done) {
+    if (!is_done) throw LimitError("the workbook is too large for an xlsx file");
   }
-  // What is written to a raw entry is packed already.
-  void open(const std::string& name, int method, int level, bool is_raw) const {
-    constexpr int kWindowBits = -15, kMemoryLevel = 8;  // zlib's usual ones
+
+  // minizip is handed all entries packed already.
+  void open(const std::string& name, int method) const {
+    constexpr int kLevel = 6, kWindowBits = -15, kMemoryLevel = 8;  // zlib's usual ones, which only set flags here
     constexpr uLong kNameIsUtf8 = 1 << 11;
     zip_fileinfo info{};
     info.tmz_date.tm_mday = 1;
     info.tmz_date.tm_year = 1980;
-    check(zipOpenNewFileInZip4(archive, name.c_str(), &info, nullptr, 0, nullptr, 0, nullptr, method, level, is_raw,
-                               kWindowBits, kMemoryLevel, 0, nullptr, 0, 0, is_ascii(name) ? 0 : kNameIsUtf8));
+    check(zipOpenNewFileInZip4(archive, name.c_str(), &info, nullptr, 0, nullptr, 0, nullptr, method,
+                               method == 0 ? 0 : kLevel, 1, kWindowBits, kMemoryLevel, 0, nullptr, 0, 0,
+                               is_ascii(name) ? 0 : kNameIsUtf8) == ZIP_OK);
   }
+  void put(std::string_view bytes) const {
+    check(zipWriteInFileInZip(archive, bytes.data(), unsigned(bytes.size())) == ZIP_OK);
+  }
+  void close(uint64_t size, uLong checksum) const {
+    check(size < UINT32_MAX && zipCloseFileInZipRaw64(archive, size, checksum) == ZIP_OK);
+  }
+
+  void add(const std::string& name, const Packed& packed) const {
+    open(name, Z_DEFLATED);
+    for (const std::string& piece : packed.pieces) put(piece);
+    close(packed.size, packed.checksum);
+  }
+  void end_started() {
+    if (started) add(*std::exchange(started, std::nullopt), packer.finish());
+  }
+
+  MemoryFile file;
+  zipFile archive = nullptr;
+  Packer packer;
+  std::optional<std::string> started;  // the name of the entry in the packer
 };
 
-ZipWriter::ZipWriter() : state_(std::make_unique<State>()) {
+ZipWriter::ZipWriter(int threads) : state_(std::make_unique<State>(threads)) {
   auto functions = state_->file.functions();
   state_->archive = zipOpen2_64("", APPEND_STATUS_CREATE, nullptr, &functions);
 }
@@ -184,15 +207,19 @@ ZipWriter::ZipWriter() : state_(std::make_unique<State>()) {
 ZipWriter::~ZipWriter() = default;
 
 void ZipWriter::start(const std::string& name) {
-  constexpr int kLevel = 3;  // favours speed
-  state_->open(name, Z_DEFLATED, kLevel, false);
+  state_->end_started();
+  state_->started = name;
 }
 
-void ZipWriter::write(std::string_view bytes) {
-  State::check(zipWriteInFileInZip(state_->archive, bytes.data(), unsigned(bytes.size())));
+void ZipWriter::write(std::string_view bytes) { state_->packer.append(bytes); }
+
+void ZipWriter::add(const std::string& name, const Packed& packed) {
+  state_->end_started();
+  state_->add(name, packed);
 }
 
 void ZipWriter::copy(ZipReader& from, const std::string& name) {
+  state_->end_started();
   ZipReader::State& source = *from.state_;
   void* archive = source.archive.get();
   unz_file_info64 old{};
@@ -203,13 +230,14 @@ void ZipWriter::copy(ZipReader& from, const std::string& name) {
       unzOpenCurrentFile2(archive, &method, &level, 1) != UNZ_OK)
     does_not_unpack(name);
   source.copied += old.compressed_size;
-  state_->open(name, method, level, true);
-  source.drain(name, old.compressed_size, [&](std::string_view piece) { write(piece); });
-  State::check(zipCloseFileInZipRaw64(state_->archive, old.uncompressed_size, old.crc));
+  state_->open(name, method);
+  source.drain(name, old.compressed_size, [&](std::string_view piece) { state_->put(piece); });
+  state_->close(old.uncompressed_size, old.crc);
 }
 
 std::string ZipWriter::finish() {
-  State::check(zipClose(std::exchange(state_->archive, nullptr), nullptr));
+  state_->end_started();
+  State::check(zipClose(std::exchange(state_->archive, nullptr), nullptr) == ZIP_OK);
   return std::move(state_->file.output);
 }
 

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/formats/xlsx/packer.h"
+
 namespace sheaf::xlsx {
 
 // What is read of an archive may unpack to the base plus so many times its size, and never past the ceiling.
@@ -45,11 +47,12 @@ class ZipReader {
 // The same entries always give the same bytes.
 class ZipWriter {
  public:
-  ZipWriter();
+  explicit ZipWriter(int threads = 1);
   ~ZipWriter();
 
   void start(const std::string& name);  // ends the entry before
   void write(std::string_view bytes);
+  void add(const std::string& name, const Packed& packed);
   // Adds another archive's entry as it is, still packed. Throws Damage.
   void copy(ZipReader& from, const std::string& name);
   std::string finish();

@@ -47,6 +47,7 @@ class ChangeFinder {
         changes_(workbook_.sheet_count()) {}
 
   std::vector<SheetChanges> run() {
+    SHEAF_ASSERT(std::ranges::is_sorted(saved_, {}, &SavedResult::cell));
     workbook_.calculate();
     const Snapshot::Sheet empty;
     for (int sheet = 0; sheet < workbook_.sheet_count(); ++sheet) {
@@ -73,16 +74,19 @@ class ChangeFinder {
   }
 
   void compare_inputs(int sheet, const Snapshot::Sheet& before) {
-    const auto edit = [&](Position at) { add_edit(Range::of({sheet, at.row, at.column}), Kind::entry); };
-    auto old = before.inputs.begin();
+    std::vector<int64_t> still_filled(before.inputs.size());
     workbook_.for_each_input(sheet, [&](Cell cell, const Value& value) {
-      const Position at{cell.row, cell.column};
-      for (; old != before.inputs.end() && old->first < at; ++old) edit(old->first);
-      if (old == before.inputs.end() || old->first != at) return edit(at);
-      if (!value.is_same_as(old->second) && !identical(value, old->second)) edit(at);
-      ++old;
+      const Value old =
+          size_t(cell.column) < before.inputs.size() ? before.inputs[cell.column].peek(cell.row) : Value();
+      if (!old.is_blank()) ++still_filled[cell.column];
+      if (!value.is_same_as(old) && !identical(value, old)) add_edit(Range::of(cell), Kind::entry);
     });
-    for (; old != before.inputs.end(); ++old) edit(old->first);
+    for (int index = 0; index < int(before.inputs.size()); ++index) {
+      const Column& column = before.inputs[index];
+      for (Cell cell{sheet, 0, index}; still_filled[index] < column.count() && cell.row < column.end(); ++cell.row)
+        if (!column.peek(cell.row).is_blank() && workbook_.input(cell).is_blank())
+          add_edit(Range::of(cell), Kind::entry);
+    }
   }
 
   void compare_formulas(int sheet, const Snapshot::Sheet& before) {
@@ -137,13 +141,7 @@ class ChangeFinder {
     return true;
   }
 
-  bool is_stored(Cell cell) {
-    if (stored_cells_.size() != saved_.size()) {
-      for (const SavedResult& result : saved_) stored_cells_.push_back(result.cell);
-      if (!std::ranges::is_sorted(stored_cells_)) std::ranges::sort(stored_cells_);
-    }
-    return std::ranges::binary_search(stored_cells_, cell);
-  }
+  bool is_stored(Cell cell) const { return std::ranges::binary_search(saved_, cell, {}, &SavedResult::cell); }
 
   bool is_own_pivot(Cell cell) const {
     return std::ranges::count(original_.pivots, cell, &PivotPlace::anchor) > 0 &&
@@ -168,14 +166,15 @@ class ChangeFinder {
 
   // Leaves one change for each cell.
   static void merge(std::vector<CellChange>& cells) {
-    std::ranges::stable_sort(cells, {}, &CellChange::at);
-    std::vector<CellChange> merged;
-    for (const CellChange& change : cells) {
-      if (merged.empty() || merged.back().at != change.at) merged.push_back(change);
-      merged.back().kind = std::max(merged.back().kind, change.kind);
-      if (change.format) merged.back().format = change.format;
+    if (!std::ranges::is_sorted(cells, {}, &CellChange::at)) std::ranges::stable_sort(cells, {}, &CellChange::at);
+    size_t count = 0;
+    for (const CellChange change : cells) {
+      if (count == 0 || cells[count - 1].at != change.at) cells[count++] = change;
+      CellChange& merged = cells[count - 1];
+      merged.kind = std::max(merged.kind, change.kind);
+      if (change.format) merged.format = change.format;
     }
-    cells = std::move(merged);
+    cells.resize(count);
   }
 
   Workbook& workbook_;
@@ -186,7 +185,6 @@ class ChangeFinder {
   std::vector<Range> edits_;
   std::optional<CellSet> reached_;
   std::set<Cell> unspilled_;
-  std::vector<Cell> stored_cells_;  // in order
 };
 
 }  // namespace

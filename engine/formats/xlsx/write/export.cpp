@@ -178,6 +178,8 @@ class Exporter {
     if (builtin->primitive == Primitive::array_mode && node.child_count == 1 && role_ == Role::cell) {
       result_.is_array = true;
       respell(node, &node == &formula_.root() ? XlsxSpelling{name, "", "", ""} : XlsxSpelling{name, "("});
+    } else if (builtin->name() == "NORM.S.DIST" && node.child_count == 1) {
+      respell(node, {name, "NORMSDIST("});
     } else if (const XlsxSpelling* spelling = find_spelling(name)) {
       if (node.child_count > 0 && builtin->accepts(node.child_count)) respell(node, *spelling);
     } else if (name.find('.') != string_view::npos || builtin->has(Trait::xlsx_prefixed)) {

@@ -96,14 +96,20 @@ std::optional<Element> Element::child(string_view child_name) const {
   return {};
 }
 
-std::optional<Element> take_element(string_view& xml) {
+std::optional<Element> take_start(string_view& xml) {
   const string_view tag = take_tag(xml);
   if (tag.empty()) return {};
-  if (is_end_tag(tag)) malformed();
+  if (is_end_tag(tag)) {
+    xml = scan::spanning(tag, xml);
+    return {};
+  }
   const string_view name = name_of(tag);
   const size_t prefix = name.rfind(':') + 1;
-  Element element{tag, tag, tag.substr(tag.size()), name.substr(0, prefix), name.substr(prefix)};
-  if (is_empty_tag(tag)) return element;
+  return Element{tag, tag, tag.substr(tag.size()), name.substr(0, prefix), name.substr(prefix)};
+}
+
+void take_rest(Element& element, string_view& xml) {
+  if (element.is_one_tag()) return;
   string_view last;
   for (int depth = 1; depth > 0;) {
     last = take_tag(xml);
@@ -111,18 +117,29 @@ std::optional<Element> take_element(string_view& xml) {
     depth += is_end_tag(last) ? -1 : is_empty_tag(last) ? 0 : 1;
   }
   element.inner = scan::spanning(element.inner, last.substr(0, 0));
-  element.whole = scan::spanning(tag, last);
+  element.whole = scan::spanning(element.tag, last);
+}
+
+std::optional<Element> take_element(string_view& xml) {
+  std::optional<Element> element = take_start(xml);
+  if (element) take_rest(*element, xml);
   return element;
 }
 
 Element root_of(string_view part) {
+  Element root = take_root_start(part);
+  take_rest(root, part);
+  return root;
+}
+
+Element take_root_start(string_view& part) {
   scan::skip_byte_order_marks(part);
   const string_view declaration = part.starts_with("<?xml") ? part.substr(0, part.find("?>") + 1) : "<a";
   const string_view encoding = find_attribute(declaration, "encoding").value_or("UTF-8");
   const bool is_utf8 =
       part.substr(0, 4).find('\0') == kNone && is_ascii(encoding) && equal_ignoring_case(encoding, "UTF-8");
   if (!is_utf8) throw Damage("its XML is not in UTF-8");
-  const auto root = take_element(part);
+  const auto root = take_start(part);
   if (!root) malformed();
   return *root;
 }
@@ -142,7 +159,9 @@ std::string unescaped(string_view written) {
 }
 
 std::string element_with(string_view tag, string_view inner) {
-  std::string element(tag.substr(0, tag.size() - (is_empty_tag(tag) ? 2 : 1)));
+  std::string element;
+  element.reserve(2 * tag.size() + inner.size());
+  element = tag.substr(0, tag.size() - (is_empty_tag(tag) ? 2 : 1));
   if (inner.empty()) return element + "/>";
   return std::move(element.append(">").append(inner).append("</").append(name_of(tag)).append(">"));
 }

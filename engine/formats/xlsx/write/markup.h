@@ -22,13 +22,20 @@ struct Element {
 
   std::string_view operator[](std::string_view attribute) const { return find_attribute(tag, attribute).value_or(""); }
   int integer(std::string_view attribute, int if_absent = 0) const;
+  bool is_one_tag() const { return tag[tag.size() - 2] == '/'; }
   std::optional<Element> child(std::string_view child_name) const;
 };
 
-// Takes the next element from the front of `xml`, with all that it holds. Throws Damage if that does not end.
+// Takes the next element from the front of `xml`, with all that it holds. If an end tag comes first, `xml` is left at
+// that. These throw Damage.
 std::optional<Element> take_element(std::string_view& xml);
-// Throws Damage unless the part is XML in UTF-8.
+// The same in steps, so that a large element is scanned only once: its start tag, and then what is left of it.
+std::optional<Element> take_start(std::string_view& xml);
+void take_rest(Element& element, std::string_view& xml);
+
+// Both refuse a part that is not in UTF-8.
 Element root_of(std::string_view part);
+Element take_root_start(std::string_view& part);
 
 // What an element holds, or an attribute's value, without entities, CDATA marks and xlsx's own escapes.
 std::string unescaped(std::string_view written);

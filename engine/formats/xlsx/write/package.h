@@ -56,6 +56,8 @@ struct Relations {
 
 class Package {
  public:
+  explicit Package(int threads) : zip_(threads) {}
+
   // Ends the part before. The content type is empty for a list of relations.
   void add_part(const std::string& name, std::string_view content_type, std::string_view xml);
   // The end of the present part, to append to. It is packed and emptied now and then.

@@ -44,6 +44,8 @@ std::string& Parts::operator[](const std::string& name) {
   return found->second;
 }
 
+std::string Parts::take(const std::string& name) { return std::exchange((*this)[name], {}); }
+
 std::vector<std::string> Parts::related(const std::string& owner, string_view type) {
   std::vector<std::string> names;
   for (const auto& [id, relation] : relations_of(archive_, owner))
@@ -98,19 +100,19 @@ void Parts::set_content_type(const std::string& name, std::optional<string_view>
 
 std::string Parts::finish() {
   ZipWriter zip;
-  for (const std::string& name : archive_.names_as_written()) {
+  std::vector<std::string> names = archive_.names_as_written();
+  names.insert(names.end(), added_.begin(), added_.end());
+  for (const std::string& name : names) {
     const std::string key = ZipReader::key_of(name);
     if (removed_.contains(key)) continue;
-    if (const auto text = texts_.find(key); text != texts_.end()) {
+    if (const auto packed = packed_.find(key); packed != packed_.end()) {
+      zip.add(name, packed->second);
+    } else if (const auto text = texts_.find(key); text != texts_.end()) {
       zip.start(name);
       zip.write(text->second);
     } else {
       zip.copy(archive_, name);
     }
-  }
-  for (const std::string& name : added_) {
-    zip.start(name);
-    zip.write((*this)[name]);
   }
   return zip.finish();
 }

@@ -26,6 +26,9 @@ class Parts {
   bool contains(const std::string& name) const;
   // The part's text, to read or to change.
   std::string& operator[](const std::string& name);
+  // For a large part, which is not kept: takes its text away, and gives it a new one.
+  std::string take(const std::string& name);
+  void put(const std::string& name, Packed packed) { packed_[ZipReader::key_of(name)] = std::move(packed); }
   // The parts of that type, such as "table", that `owner` refers to in the original.
   std::vector<std::string> related(const std::string& owner, std::string_view type);
 
@@ -40,7 +43,8 @@ class Parts {
 
  private:
   ZipReader archive_;
-  std::map<std::string, std::string> texts_;  // by key, as is the next
+  std::map<std::string, std::string> texts_;  // by key, as are the next two
+  std::map<std::string, Packed> packed_;
   std::set<std::string> removed_;
   std::vector<std::string> added_;
 };

@@ -56,7 +56,7 @@ class Patch {
     for (const auto& [sheet, part] : sheet_parts_) {
       const bool has_resized_pivot = patch_pivots(sheet, changes[sheet]);
       if (changes[sheet].cells.empty() && !changes[sheet].has_new_formats && !has_resized_pivot) continue;
-      patch_sheet(parts_[part], sheet, changes[sheet], patching_);
+      parts_.put(part, patch_sheet(parts_.take(part), sheet, changes[sheet], patching_));
       for (const std::string& table : parts_.related(part, "table")) patch_headers(table, sheet, changes[sheet]);
     }
     patching_.styles.write(parts_, main_);

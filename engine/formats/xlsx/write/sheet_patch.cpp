@@ -43,37 +43,39 @@ class SheetPatch {
  public:
   SheetPatch(string_view xml, int sheet, const SheetChanges& changes, Patching& patching)
       : rest_(xml),
+        out_(patching.workbook.options().threads),
         sheet_(sheet),
         changes_(changes),
         next_(changes.cells.begin()),
         patching_(patching),
         workbook_(patching.workbook) {}
 
-  std::string run() {
-    out_.reserve(rest_.size() + rest_.size() / 8);
-    const Element root = root_of(rest_);
-    std::optional<Element> data;
-    for (string_view rest = root.inner; !data;) {
-      const auto child = take_element(rest);
-      if (!child) throw Damage(fmt::format("the sheet {} has no list of cells", workbook_.sheet_name(sheet_)));
+  // The part's first tag is packed last, as only then is it known whether that must declare sheaf's namespace.
+  Packed run() {
+    const string_view start = rest_.substr(0, 0);
+    const Element root = take_root_start(rest_);
+    std::string head(scan::spanning(start, root.tag));
+    string_view unread = rest_;
+    std::optional<Element> child = take_start(unread);
+    for (; child && child->name != "sheetData"; child = take_start(unread)) {
+      take_rest(*child, unread);
       if (child->name == "dimension") widen_dimension(*child);
       if (child->name == "cols") read_column_styles(*child);
-      if (child->name == "sheetData") data = child;
     }
-    prefix_ = data->prefix;
-    patch_formats_list(root);
-    int last = -1;
-    for (string_view rest = data->inner; const auto row = take_element(rest);) {
-      const int number = row->integer("r", last + 2);
-      if (row->name != "row" || number <= last + 1 || number > kMaxRows) out_of_order();
-      insert_before(*row, new_rows(last + 1, number - 1));
-      patch_row(*row, last = number - 1);
+    if (!child) throw Damage(fmt::format("the sheet {} has no list of cells", workbook_.sheet_name(sheet_)));
+    prefix_ = child->prefix;
+    patch_rows(*child, unread);
+    out_.append(rest_);
+
+    // A file that sheaf wrote lists its formats apart from its cells.
+    const auto formats = find_attribute(root.tag, "sheaf:formats");
+    if (formats && changes_.has_new_formats) {
+      head.replace(
+          size_t(formats->data() - start.data()), formats->size(),
+          formats_list(workbook_, sheet_, [&](Format format) { return patching_.styles.with_format(0, format); }));
     }
-    insert_at_end(*data, new_rows(last + 1, kPastAll));
-    out_ += rest_;
-    if (!formats_list_.empty()) set_attribute(out_, root_of(out_), "sheaf:formats", formats_list_);
-    if (has_own_attribute_) declare_own_namespace(out_);
-    return std::move(out_);
+    if (has_own_attribute_) declare_own_namespace(head);
+    return out_.finish(head);
   }
 
  private:
@@ -86,18 +88,13 @@ class SheetPatch {
   // Pieces are replaced from the front of the part to its end.
   void put(string_view piece, string_view text) {
     SHEAF_ASSERT(piece.data() >= rest_.data());
-    out_.append(scan::take(rest_, size_t(piece.data() - rest_.data()))).append(text);
+    out_.append(scan::take(rest_, size_t(piece.data() - rest_.data())));
+    out_.append(text);
     rest_.remove_prefix(piece.size());
   }
 
-  void insert_before(const Element& element, string_view text) {
-    if (!text.empty()) put(element.whole.substr(0, 0), text);
-  }
-
-  void insert_at_end(const Element& parent, string_view text) {
-    if (text.empty()) return;
-    if (parent.whole.size() == parent.tag.size()) return put(parent.whole, element_with(parent.tag, text));
-    put(parent.inner.substr(parent.inner.size()), text);
+  void insert_before(string_view piece, string_view text) {
+    if (!text.empty()) put(piece.substr(0, 0), text);
   }
 
   std::string element(string_view name, string_view attributes, string_view inner) const {
@@ -118,13 +115,6 @@ class SheetPatch {
       column_styles_[column->integer("max")] = {column->integer("min"), column->integer("style")};
   }
 
-  // A file that sheaf wrote lists its formats apart from its cells.
-  void patch_formats_list(const Element& root) {
-    if (!changes_.has_new_formats || !find_attribute(root.tag, "sheaf:formats")) return;
-    formats_list_ =
-        formats_list(workbook_, sheet_, [&](Format format) { return patching_.styles.with_format(0, format); });
-  }
-
   // The first row from `row` on that the sheet must list. A pivot table's rows show a reader where it starts.
   int next_needed_row(int row) const {
     int needed = next_ == changes_.cells.end() ? kPastAll : next_->at.row;
@@ -136,17 +126,18 @@ class SheetPatch {
   std::string new_rows(int first, int end) {
     std::string rows;
     for (int row = next_needed_row(first); row < end; row = next_needed_row(row + 1))
-      rows += element("row", fmt::format(R"( r="{}")", row + 1), new_cells({row + 1, 0}, 0));
+      rows += element("row", fmt::format(R"( r="{}")", row + 1), new_cells({row + 1, 0}, nullptr));
     return rows;
   }
 
   // Those before `end`. Each takes the style that it showed while it was empty.
-  std::string new_cells(Position end, int row_style) {
+  std::string new_cells(Position end, const Element* old_row) {
     std::string cells;
     for (; next_ != changes_.cells.end() && next_->at < end; ++next_) {
       const auto [row, column] = next_->at;
       CellXml xml{fmt::format(R"(<{}c r="{}">)", prefix_, cell_name(row, column))};
-      int style = row_style;
+      const string_view is_styled = old_row ? (*old_row)["customFormat"] : "";
+      int style = is_styled == "1" || is_styled == "true" ? old_row->integer("s") : 0;
       const auto span = column_styles_.lower_bound(column + 1);
       if (style == 0 && span != column_styles_.end() && span->second.first <= column + 1) style = span->second.second;
       if (style != 0) set_attribute(xml.tag, "s", std::to_string(style));
@@ -156,24 +147,39 @@ class SheetPatch {
     return cells;
   }
 
-  void patch_row(const Element& row, int index) {
-    const bool has_style = row["customFormat"] == "1" || row["customFormat"] == "true";
-    const int style = has_style ? row.integer("s") : 0;
+  // In these two, `unread` follows the element's start tag.
+  void patch_rows(const Element& data, string_view unread) {
+    if (data.is_one_tag()) {
+      if (const std::string rows = new_rows(0, kPastAll); !rows.empty()) put(data.tag, element_with(data.tag, rows));
+      return;
+    }
+    int last = -1;
+    while (auto row = take_start(unread)) {
+      const int number = row->integer("r", last + 2);
+      if (row->name != "row" || number <= last + 1 || number > kMaxRows) out_of_order();
+      insert_before(row->tag, new_rows(last + 1, number - 1));
+      patch_row(*row, last = number - 1, unread);
+      take_rest(*row, unread);
+    }
+    insert_before(unread, new_rows(last + 1, kPastAll));
+  }
+
+  void patch_row(const Element& row, int index, string_view& unread) {
     std::string tag;
     if (leaves_spans(row, index)) set_attribute(tag = row.tag, "spans", {});
-    if (row.inner.empty()) {
-      const std::string cells = new_cells({index + 1, 0}, style);
-      if (!cells.empty()) put(row.whole, element_with(tag.empty() ? row.tag : tag, cells));
+    if (row.is_one_tag()) {
+      const std::string cells = new_cells({index + 1, 0}, &row);
+      if (!cells.empty()) put(row.tag, element_with(tag.empty() ? row.tag : tag, cells));
       return;
     }
     if (!tag.empty()) put(row.tag, tag);
     Position at{index, -1};
-    for (string_view rest = row.inner; const auto cell = take_element(rest);) {
+    while (const auto cell = take_element(unread)) {
       at = cell->name == "c" ? position_after(at, *cell) : Position{index, kMaxColumns};
-      insert_before(*cell, new_cells(at, style));
+      insert_before(cell->tag, new_cells(at, &row));
       if (cell->name == "c") patch_cell(*cell, at);
     }
-    insert_at_end(row, new_cells({index + 1, 0}, style));
+    insert_before(unread, new_cells({index + 1, 0}, &row));
   }
 
   // A row may say which of its columns have cells, as in spans="1:4".
@@ -200,25 +206,29 @@ class SheetPatch {
   void patch_cell(const Element& cell, Position at) {
     const CellChange* change = next_ != changes_.cells.end() && next_->at == at ? &*next_++ : nullptr;
     if (!change && cell.inner.find('f') == string_view::npos) return;
-    const auto formula = cell.child("f");
-    std::string new_formula;
+    std::optional<Element> formula;
+    string_view value, extensions;
+    for (string_view rest = cell.inner; const auto child = take_element(rest);) {
+      if (child->name == "f") formula = child;
+      if (child->name == "v" || child->name == "is") value = child->whole;
+      if (child->name == "extLst") extensions = child->whole;
+    }
     bool is_new_array = false;
-    if (formula) new_formula = follow(*formula, at, change, is_new_array);
+    const std::string new_formula = formula ? follow(*formula, at, change, is_new_array) : "";
     if (!change && new_formula.empty()) return;
 
-    CellXml xml{std::string(cell.tag), std::move(new_formula)};
-    for (string_view rest = cell.inner; const auto child = take_element(rest);) {
-      if (child->name == "v" || child->name == "is") xml.value += child->whole;
-      if (child->name == "extLst") xml.extensions += child->whole;
-    }
-    if (formula && xml.formula.empty()) xml.formula = formula->whole;
+    CellXml& xml = cell_xml_;
+    xml.tag = cell.tag;
+    xml.formula = formula && new_formula.empty() ? formula->whole : new_formula;
+    xml.value = value;
+    xml.extensions = extensions;
     if (is_new_array) keep_source(xml, cell_at(at));
     if (change) apply(*change, xml, cell.integer("s"), formula.has_value());
     put(cell.whole, joined(xml));
   }
 
-  static std::string joined(const CellXml& xml) {
-    return element_with(xml.tag, xml.formula + xml.value + xml.extensions);
+  static std::string joined(CellXml& xml) {
+    return element_with(xml.tag, xml.formula.append(xml.value).append(xml.extensions));
   }
 
   void keep_source(CellXml& xml, Cell cell) {
@@ -350,7 +360,7 @@ class SheetPatch {
   }
 
   string_view rest_;  // what is neither copied nor replaced yet
-  std::string out_;
+  Packer out_;
   const int sheet_;
   const SheetChanges& changes_;
   std::vector<CellChange>::const_iterator next_;
@@ -360,14 +370,14 @@ class SheetPatch {
   std::map<int, std::pair<int, int>> column_styles_;  // first column and style, by last column, all from 1
   std::unordered_map<int, SharedGroup> groups_;
   std::set<Cell> wrapped_;  // the wrapped formulas that spill
-  std::string formats_list_;
+  CellXml cell_xml_;        // kept for the sake of its buffers
   bool has_own_attribute_ = false;
 };
 
 }  // namespace
 
-void patch_sheet(std::string& xml, int sheet, const SheetChanges& changes, Patching& patching) {
-  xml = SheetPatch(xml, sheet, changes, patching).run();
+Packed patch_sheet(string_view xml, int sheet, const SheetChanges& changes, Patching& patching) {
+  return SheetPatch(xml, sheet, changes, patching).run();
 }
 
 }  // namespace sheaf::xlsx

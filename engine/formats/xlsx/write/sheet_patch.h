@@ -20,6 +20,6 @@ struct Patching {
 };
 
 // Throws Damage, also if the cells are not listed in order.
-void patch_sheet(std::string& xml, int sheet, const SheetChanges& changes, Patching& patching);
+Packed patch_sheet(std::string_view xml, int sheet, const SheetChanges& changes, Patching& patching);
 
 }  // namespace sheaf::xlsx

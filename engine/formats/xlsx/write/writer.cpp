@@ -24,7 +24,8 @@ class Writer {
       : document_(document),
         workbook_(document.workbook),
         notices_(notices),
-        file_{names_in_file(workbook_), spelling_of(workbook_.conventions())} {}
+        file_{names_in_file(workbook_), spelling_of(workbook_.conventions())},
+        package_(workbook_.options().threads) {}
 
   std::string write(bool has_macros) {
     workbook_.calculate();
