@@ -103,6 +103,14 @@ def test_a_new_formula_reads_back_as_typed(sheaf):
     assert [[cell.value for cell in row] for row in results["D1:F2"]] == [[512, 4, 6], [14, 3, 8]]
 
 
+def test_a_formula_keeps_its_meaning_under_a_locale_that_the_file_does_not_state(sheaf):
+    write("a.xlsx", {"S": worksheet(cell("A1", "1,5", '1.5&""'))})
+    patch(sheaf, "B1==ARRAYFORMULA(MAX(1,5; 1))")
+    assert show(sheaf, "A1:B1") == [["1,5", 1.5]]
+    sheaf("repl", "a.xlsx", input="name x = MAX(1,5; 1)\nB1 = x\n:save c.xlsx\n")
+    assert show(sheaf, "A1:B1", "c.xlsx") == [["1,5", 1.5]]
+
+
 def test_a_new_header_is_also_the_name_of_the_tables_column(sheaf):
     styled_book()
     patch(sheaf, 'B1=Cost "net"')
@@ -204,6 +212,37 @@ def test_macros_stay_only_in_an_xlsm_file(sheaf):
     assert not any(word in str(parts("b.xlsx")) for word in ("macroEnabled", "vbaProject"))
 
 
+def test_the_repl_saves_names_functions_sheets_formats_and_settings(sheaf):
+    styled_book()
+    lines = [
+        "name rate = Sheet!B2",
+        "function TWICE(x) = 2 * x",
+        "format B2 0.000",
+        "set iterations 7",
+        "[New]",
+        "A1 = TWICE(rate)",
+        ":save b.xlsx",
+    ]
+    sheaf("repl", "a.xlsx", input="\n".join(lines) + "\n")
+    book = openpyxl.load_workbook("b.xlsx", data_only=True)
+    assert (book["New"]["A1"].value, book.defined_names["rate"].value) == (6, "Sheet!$B$2")
+    assert (book["Sheet"]["B2"].number_format, book["Sheet"]["B2"].font.b) == ("0.000", True)
+    assert book.calculation.iterateCount == 7
+    assert "xl/charts/chart1.xml" in parts("b.xlsx")
+    assert show(sheaf, "New!A1", "b.xlsx", "--set", "B2=5") == [[10]]
+
+
+def test_a_large_sheet_has_the_same_bytes_on_any_number_of_threads(sheaf):
+    Path("a.sheet").write_text("A1: 1\nB1:E40000 = $A$1 * ROW() / COLUMN()\n")
+    sheaf("convert", "a.sheet", "a.xlsx")
+    for threads in (1, 2):
+        sheaf("convert", "a.xlsx", f"{threads}.xlsx", "--set", "A1=5", "--set", "F1==SUM(A1:A)", "--threads", threads)
+    assert Path("1.xlsx").read_bytes() == Path("2.xlsx").read_bytes()
+    xml = parts("2.xlsx")[SHEET]
+    assert len(xml) > 5_000_000
+    assert xml.endswith("<v>40000</v></c></row></sheetData></worksheet>")
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_a_patched_file_gives_what_the_edits_give(sheaf, seed):
     chance = random.Random(seed)
@@ -227,6 +266,7 @@ def test_a_patched_file_gives_what_the_edits_give(sheaf, seed):
         ('TEXTJOIN("", TRUE, IFS(TRUE, 1))', '_xlfn.TEXTJOIN("", TRUE, _xlfn.IFS(TRUE, 1))'),
         ("NETWORKDAYS.INTL(1, 9)", "NETWORKDAYS.INTL(1, 9)"),
         ("MULTIPLY(ADD(1, 2), POW(2, 2))", "((((1)+(2)))*(POWER(2, 2)))"),
+        ("NORM.S.DIST(1) & IMCOSH(1)", "NORMSDIST(1) & IMCOSH(1)"),
         ("CONCAT(1, 2)", "((1)&(2))"),
         ("LET(join, LAMBDA(x, x), join(1))", "_xlfn.LET(_xlpm.join, _xlfn.LAMBDA(_xlpm.x, _xlpm.x), _xlpm.join(1))"),
         ("2^ARRAYFORMULA(1)^DAYS(2, 1)", "2^((1)^_xlfn.DAYS(2, 1))"),

@@ -2,6 +2,7 @@
 #include "engine/formats/load.h"
 #include "engine/formats/save.h"
 #include "engine/formats/xlsx/zip.h"
+#include "engine/syntax/parser.h"
 #include "engine/tools/source/fmt.h"
 #include "engine/value/locale/conventions.h"
 #include "functions/catalog.h"
@@ -49,6 +50,22 @@ void save_and_load(Document& document, const std::string& path) {
   }
 }
 
+// So that saving an xlsx file has something to patch.
+void edit(Workbook& workbook, size_t choice) {
+  const auto some_cell = [&] {
+    choice = choice * 31 + 7;
+    return Cell{0, int(choice / 5 % 4), int(choice / 20 % 6)};
+  };
+  try {
+    workbook.set_value(some_cell(), "a<b");
+    workbook.set_value(some_cell(), {});
+    workbook.set_value(some_cell(), Value(46'000, kDateFormat));
+    workbook.set_formula(Range::of(some_cell()), parse_or_spoil("SEQUENCE(2, 2) + SUM(Z1:Z)"));
+  } catch (const LimitError&) {
+    return;
+  }
+}
+
 // Whether it loaded.
 bool exercise(std::string_view bytes, const std::string& path, const LoadOptions& options) {
   constexpr int64_t kLargestAreaSaved = 5'000;
@@ -68,7 +85,9 @@ bool exercise(std::string_view bytes, const std::string& path, const LoadOptions
     require_sound(workbook.evaluate(expectation.actual, {expectation.sheet, true}));
   // One format for each input, as saving takes far longer than loading.
   constexpr const char* kCopies[] = {"c.sheet", "c.xlsx", "c.sheet", "c.csv", "c.json"};
-  if (area <= kLargestAreaSaved) save_and_load(*document, kCopies[bytes.size() % std::size(kCopies)]);
+  const std::string copy = kCopies[bytes.size() % std::size(kCopies)];
+  if (document->original && copy == "c.xlsx") edit(workbook, bytes.size());
+  if (area <= kLargestAreaSaved) save_and_load(*document, copy);
   return true;
 }
 
