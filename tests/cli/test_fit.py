@@ -262,3 +262,50 @@ def test_write_keeps_mixed_line_ends(sheaf):
     sheaf("fit", "a.sheet", "--vary", "A1", "--minimize", "ABS(B1 - 6)", "--write")
     before, value, after = re.split(rb"A1: (.*)\r\n", Path("a.sheet").read_bytes())
     assert (before, float(value), after) == (b"C1: 1\r", pytest.approx(3), b"B1 = A1 * 2\nC2: 2\r")
+
+
+@pytest.mark.parametrize("option", ["--set=B1=4", "--set=C1==A1*4", "--locale=de-DE"])
+def test_write_refuses_a_result_that_the_file_would_not_give(sheaf, option):
+    text = "A1: 1\nB1: 2\nC1 = A1 * B1\n"
+    Path("a.sheet").write_text(text)
+    refused = sheaf("fit", "a.sheet", "--vary", "A1", "--seek", "C1", "--to", "3", "--write", option, status=2)
+    assert option.split("=")[0] in refused.stderr
+    assert Path("a.sheet").read_text() == text
+
+
+def test_write_replaces_no_change_made_during_the_fit(sheaf):
+    Path("a.sheet").write_text(ROSENBROCK)
+    terminal = Terminal("fit", "a.sheet", *ENDLESS.split(), "--write")
+    terminal.wait_for("evaluations")
+    sheaf("fit", "a.sheet", "--vary", "A1", "--seek", "A1", "--to", "3", "--write")
+    written = Path("a.sheet").read_text()
+    terminal.send("\x03")
+    assert "has changed" in terminal.finish(status=2)
+    assert Path("a.sheet").read_text() == written
+
+
+def test_write_patches_an_xlsx_file(sheaf):
+    Path("a.sheet").write_text("A1: 1\nB1 = A1 * 4\n")
+    sheaf("convert", "a.sheet", "a.xlsx")
+    sheaf("fit", "a.xlsx", "--vary", "A1", "--seek", "B1", "--to", "3", "--write")
+    assert json.loads(sheaf("run", "a.xlsx", "--show", "A1:B1", "--format", "json").stdout) == [
+        pytest.approx([0.75, 3])
+    ]
+    sheaf("test", "a.xlsx")
+
+
+def test_a_pole_is_no_optimum(fit):
+    fit("A1: 1", "--vary A1 --minimize 1/(A1-PI()) --bounds 0..5", status=1)
+
+
+def test_a_rounded_valley_is_an_optimum_though_there_is_a_pole_beyond_it(fit):
+    assert fit("A1: 30", "--vary A1 --minimize ROUND(90000/A1+A1,2)")["objective"] == 600
+
+
+def test_a_whole_number_is_given_as_one(fit):
+    assert fit("A1: 1", "--vary A1 --minimize ABS(ROUND(A1)-37)+1")["x"] == [37]
+
+
+def test_steps_in_too_many_numbers_are_not_claimed(fit):
+    result = fit("A1:A51: 1", "--vary A1:A51 --minimize SUMPRODUCT(ABS(A1:A51-1))+1", status=1)
+    assert "no optimum can be confirmed" in result["verdict"]

@@ -12,11 +12,12 @@
 #include "apps/cli/terminal.h"
 #include "engine/formats/encoding.h"
 #include "engine/formats/json.h"
-#include "engine/formats/loading.h"
 #include "engine/tools/fit/rewrite.h"
 #include "engine/value/array.h"
 #include "engine/value/error.h"
+#include "engine/value/locale/conventions.h"
 #include "engine/value/locale/typed_input.h"
+#include "functions/catalog.h"
 
 namespace sheaf::cli {
 namespace {
@@ -37,7 +38,7 @@ constexpr Option kOptions[] = {
     {"--rate SHARE", "Adam's first step, as a share of each number's size; 0.1 by default"},
     {"--restart STEPS", "When Adam's rate first jumps back up; 1000 by default"},
     {"--max-evaluations N", "Stop after that many trials"},
-    {"--write", "Put the values found into the .sheet file"},
+    {"--write", "Put the values found into the .sheet or .xlsx file"},
 };
 
 constexpr std::pair<std::string_view, FitGoal> kGoals[] = {{"--minimize", FitGoal::minimize},
@@ -108,21 +109,39 @@ FitRequest read_request(Invocation& invocation) {
   return request;
 }
 
-// Reads the file as it is now and without --set, so that an edit made during a long fit is not lost.
-std::string file_with(Invocation& invocation, std::vector<CellInput> values) {
+// Opens the file as anyone else would: without the --set and --locale that the fit may have.
+Session open_to_write(Invocation& invocation) {
   const std::string path = invocation.path();
   if (invocation.in_repl()) throw UsageError(":fit changes the cells by itself, and :save writes them");
-  if (!has_ending(path, ".sheet")) throw UsageError("--write needs a .sheet file; `sheaf convert` makes one");
-  const std::string text = read_file(path);
-  if (!is_utf8(text) || text.find('\0') != std::string::npos) throw FileError(path, "--write needs a file in UTF-8");
-  const Document saved = load_bytes(text, path, invocation.workbook().builtins(), invocation.load_options());
-  for (CellInput& input : values) {
-    const std::string& name = invocation.workbook().sheet_name(input.cell.sheet);
-    const std::optional<int> sheet = saved.workbook.find_sheet(name);
-    if (!sheet) throw FileError(path, fmt::format("it no longer has the sheet {}", name));
-    input.cell.sheet = *sheet;
+  if (file_type(path) != FileType::sheet && file_type(path) != FileType::xlsx) {
+    throw UsageError("--write needs a .sheet or .xlsx file; `sheaf convert` makes one");
   }
-  return with_inputs({path, text}, saved.workbook, values);
+  LoadOptions options = invocation.load_options();
+  const std::optional<std::string> locale = std::exchange(options.locale, std::nullopt);
+  // It is read before the fit's own copy, so any change to what the fit has seen stops the writing.
+  std::string bytes = read_file(path);
+  if (file_type(path) == FileType::sheet && (!is_utf8(bytes) || bytes.find('\0') != std::string::npos)) {
+    throw FileError(path, "--write needs a file in UTF-8");
+  }
+  Session file(std::move(bytes), path, standard_functions(), {options, supervisor()});
+  const std::string& own = file.workbook().conventions().locale().name;
+  if (file_type(path) == FileType::sheet && own != invocation.workbook().conventions().locale().name) {
+    throw FitError(fmt::format("{} is spelt for {}; to write to it, leave out --locale or put `set locale {}` into it",
+                               path, own, locale.value_or("")));
+  }
+  return file;
+}
+
+// Writes nothing if the file has changed since it was opened.
+void write_inputs(Session& file, const std::string& path, std::span<const CellInput> values) {
+  if (file_type(path) == FileType::sheet) {
+    const Sources::Bytes text = file.sources().bytes;
+    return update_file(path, *text, with_inputs({path, *text}, file.workbook(), values));
+  }
+  std::vector<std::pair<Cell, Value>> inputs;
+  for (const auto& [cell, value] : values) inputs.emplace_back(cell, value);
+  file.set(inputs);
+  for (const std::string& notice : file.save(path, Overwrite::own_file)) print_note(notice);
 }
 
 // A format such as 0% would hide the digits that were sought, and a date's the time of day.
@@ -168,17 +187,25 @@ void print_verdict(const FitResult& result) {
 
 Status run(Invocation& invocation) {
   const OutputFormat format = output_format(invocation);
-  const FitRequest request = read_request(invocation);
   const bool writes = invocation.has("--write");
-  if (writes) file_with(invocation, {});  // a file that cannot take the result is refused before the work
+  std::optional<Session> file = writes ? std::optional(open_to_write(invocation)) : std::nullopt;
+  const FitRequest request = read_request(invocation);
+  const auto require_writable = [&](std::span<const CellInput> values) {
+    if (!invocation.has("--set") && !invocation.has("--locale")) return;
+    require_same_fit(file->workbook(), invocation.workbook(), request, values);
+  };
+  // A file that cannot take the result is refused before the work.
+  if (writes) require_writable(varied_inputs(invocation.workbook(), request));
 
   const FitResult result = fit(invocation.workbook(), request);
   resume();
   // Writing comes first, as a closed pipe ends the program. If it fails, the values must still be shown.
   std::exception_ptr write_fault;
   try {
-    if (writes && result.outcome != FitOutcome::failed)
-      write_file(invocation.path(), file_with(invocation, result.values));
+    if (writes && result.outcome != FitOutcome::failed) {
+      require_writable(result.values);
+      write_inputs(*file, invocation.path(), result.values);
+    }
   } catch (...) {
     write_fault = std::current_exception();
   }

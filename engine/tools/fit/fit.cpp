@@ -120,4 +120,30 @@ FitResult fit(Workbook& workbook, const FitRequest& request) {
   return result;
 }
 
+std::vector<CellInput> varied_inputs(Workbook& workbook, const FitRequest& request) {
+  const VariedCells cells(workbook, request);
+  Point start;
+  for (const Unknown& variable : cells.variables()) start.push_back(variable.start);
+  return cells.inputs_at(start);
+}
+
+void require_same_fit(const Workbook& file, const Workbook& fitted, const FitRequest& request,
+                      std::span<const CellInput> values) {
+  for (const CellInput& input : values) {
+    if (!file.formula(input.cell)) continue;
+    throw FitError(fmt::format("cannot write {}: in the file it holds a formula", file.address(Range::of(input.cell))));
+  }
+  const auto numbers_in = [&](Workbook workbook) {
+    for (const CellInput& input : values) workbook.set_value(input.cell, input.value);
+    Trial trial;
+    Objective(workbook, request).measure(trial);
+    return trial.outputs;
+  };
+  if (numbers_in(file) != numbers_in(fitted)) {
+    throw FitError(
+        "the file would not give the fitted result, which depends on --set or --locale; put those into the "
+        "file first, or leave out --write");
+  }
+}
+
 }  // namespace sheaf

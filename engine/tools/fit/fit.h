@@ -67,4 +67,12 @@ struct FitResult {
 // Interrupted if there is none yet.
 FitResult fit(Workbook& workbook, const FitRequest& request);
 
+// The inputs that the varied cells hold now.
+std::vector<CellInput> varied_inputs(Workbook& workbook, const FitRequest& request);
+
+// Throws FitError unless `file`, which is what `fitted` was before any edit or option, can take these values and then
+// gives the same result.
+void require_same_fit(const Workbook& file, const Workbook& fitted, const FitRequest& request,
+                      std::span<const CellInput> values);
+
 }  // namespace sheaf

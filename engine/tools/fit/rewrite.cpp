@@ -7,6 +7,7 @@
 
 #include "engine/edit/file_text.h"
 #include "engine/formats/input.h"
+#include "engine/syntax/rewriter.h"
 #include "engine/value/dates.h"
 #include "engine/value/locale/number_text.h"
 
@@ -96,12 +97,9 @@ std::string with_inputs(const Source& file, const Workbook& workbook, std::span<
     if (lines[i] == '\r' && lines[i + 1] != '\n') lines[i] = '\n';
   }
   const Source source{file.path, lines};
-  if (const auto own = stated_locale(source); own && own->name != workbook.conventions().locale().name) {
-    throw FitError(fmt::format("{} is spelt for {}; leave out --locale to write to it", source.path, own->name));
-  }
   const std::string_view line_end = line_end_of(text);
   const Places places(source, workbook, inputs);
-  std::map<size_t, std::pair<size_t, std::string>> replacements;  // by offset: the length replaced, and by what
+  Rewriter rewriter(text);
   std::string added;
   for (const CellInput& input : inputs) {
     if (workbook.formula(input.cell)) {
@@ -112,19 +110,14 @@ std::string with_inputs(const Source& file, const Workbook& workbook, std::span<
     if (const auto place = places.of(input.cell)) {
       const size_t offset = place->data() - lines.data();
       const std::string_view gap = text[offset - 1] == ':' ? " " : "";
-      replacements[offset] = {place->size(), std::string(gap) + spelling(input.value, workbook.conventions())};
+      rewriter.replace(offset, offset + place->size(),
+                       std::string(gap) + spelling(input.value, workbook.conventions()));
     } else {
       added.append(input_statement(workbook, input, places.last_section())).append(line_end);
     }
   }
 
-  std::string result;
-  size_t done = 0;
-  for (const auto& [offset, replacement] : replacements) {
-    result.append(text.substr(done, offset - done)).append(replacement.second);
-    done = offset + replacement.first;
-  }
-  result += text.substr(done);
+  std::string result = rewriter.result();
   if (!added.empty() && !lines.empty() && !lines.ends_with('\n')) result += line_end;
   return result + added;
 }

@@ -13,8 +13,7 @@ namespace sheaf {
 std::string input_statement(const Workbook& workbook, const CellInput& input, int current_sheet = kNoSheet);
 
 // `workbook` is what the source loads as. An input is replaced where it is written, on a line of its own or in a table.
-// A cell that comes from a fill or another file, or is blank, gets a line at the end. Throws FitError for a formula,
-// and if the workbook's locale is not the one that the file states.
+// A cell that comes from a fill or another file, or is blank, gets a line at the end. Throws FitError for a formula.
 std::string with_inputs(const Source& file, const Workbook& workbook, std::span<const CellInput> inputs);
 
 }  // namespace sheaf

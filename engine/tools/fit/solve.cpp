@@ -108,13 +108,16 @@ class Solver {
     return request_.goal == FitGoal::seek ? is_on_target() : is_least_squares(request_) && search_.best().cost == 0;
   }
 
+  Point nudged(Point point) const {
+    for (size_t i = 0; i < point.size(); ++i) point[i] += search_.scale(i, point[i]) / 10;
+    return point;
+  }
+
   // Blank cells start at 0, where many models divide by zero.
   bool find_valid_start() {
     const Trial given = search_.attempt(search_.start());
     if (given.is_valid()) return true;
-    Point nudged = given.point;
-    for (size_t i = 0; i < nudged.size(); ++i) nudged[i] += search_.scale(i, nudged[i]) / 10;
-    search_.attempt(nudged);
+    search_.attempt(nudged(given.point));
     for (size_t i = 0; i < search_.size() && !search_.best().is_valid(); ++i) probe(search_, given, i);
     return search_.best().is_valid();
   }
@@ -140,7 +143,7 @@ class Solver {
               fmt::format("the objective has steps or kinks, and with over {} numbers no optimum can be confirmed",
                           kMostToSearchWidely)};
     }
-    if (!is_in_doubt_ && !is_rough_anywhere(search_)) return local;
+    if (!is_in_doubt_ && !is_rough_anywhere(search_) && !was_rough_at_start()) return local;
     WideResult found;
     Trial widest;
     Verdict verdict;
@@ -164,6 +167,13 @@ class Solver {
     }
     if (found.has_runaways && verdict.remark.empty()) verdict.remark = kFallsFarAway;
     return verdict;
+  }
+
+  // The methods may have come to rest far beyond the last kink. At the start itself, a factor of 0 may hide it.
+  bool was_rough_at_start() {
+    Search from_start = search_.branch();
+    if (!from_start.attempt(nudged(start_.point)).is_valid()) from_start.keep(start_);
+    return is_rough_anywhere(from_start);
   }
 
   WideResult search_widely() {
@@ -220,7 +230,7 @@ class Solver {
     Draws draws(search_.evaluations());
     Search run = search_.branch();
     evolve(run, search_.best().point, {.spread = 1e-3}, draws);
-    if (run.best().cost < search_.best().cost - std::abs(search_.best().cost) * kLeastGain) search_.keep(run.best());
+    if (run.best().cost < search_.best().cost - std::abs(search_.best().cost) * 1e-9) search_.keep(run.best());
   }
 
   // No step from the best point improves on it. That makes it an optimum unless it is on a plateau or a cliff.
