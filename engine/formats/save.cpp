@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "engine/formats/csv/copy.h"
 #include "engine/formats/csv/csv.h"
 #include "engine/formats/csv/fields.h"
+#include "engine/formats/encoding.h"
 #include "engine/formats/json.h"
 #include "engine/formats/load.h"
 #include "engine/formats/xlsx/xlsx.h"
@@ -12,8 +14,10 @@
 namespace sheaf {
 namespace {
 
-// What a file of results lacks. `only_sheet` is the one that a CSV file holds.
-void list_losses(Workbook& workbook, std::optional<int> only_sheet, std::vector<std::string>& lost) {
+// Lists what a file of results lacks. `only_sheet` is the one that a CSV file holds. In a copy of a CSV file, the
+// fields bring their formats and types back.
+void list_losses(Workbook& workbook, std::optional<int> only_sheet, std::vector<std::string>& lost,
+                 bool is_copy = false) {
   bool has_formulas = false, has_formats = false;
   int64_t retyped = 0;
   for (int sheet = 0; sheet < workbook.sheet_count(); ++sheet) {
@@ -22,6 +26,10 @@ void list_losses(Workbook& workbook, std::optional<int> only_sheet, std::vector<
       continue;
     }
     has_formulas = has_formulas || !workbook.formula_runs(sheet).empty();
+    if (is_copy) {
+      has_formats = !workbook.formats(sheet).empty();
+      continue;
+    }
     CsvFields fields(workbook.conventions(), true, ',');
     workbook.for_each_value(sheet, [&](Cell, const Value& value) {
       has_formats = has_formats || !value.format().is_automatic();
@@ -47,7 +55,7 @@ void refuse_zero_characters(Workbook& workbook, int sheet, const std::string& pa
 
 }  // namespace
 
-Saved save(Document& document, const std::string& path, int sheet) {
+Saved save(Document& document, const std::string& path, int sheet, const OpenedFile& opened) {
   const auto type = file_type(path);
   if (!type && !fold_case(path).ends_with(".json"))
     throw FileError(path, "the file's name must end in .sheet, .xlsx, .csv, .tsv or .json");
@@ -63,8 +71,16 @@ Saved save(Document& document, const std::string& path, int sheet) {
     saved.bytes = xlsx::write(document, path, saved.notices);
   } else if (type) {
     refuse_zero_characters(document.workbook, sheet, path);
-    write_csv(document.workbook, sheet, sink, type == FileType::tsv ? '\t' : ',');
-    list_losses(document.workbook, sheet, lost);
+    const char separator = type == FileType::tsv ? '\t' : ',';
+    const auto opened_type = file_type(opened.path);
+    const bool is_copy = sheet == 0 && (opened_type == FileType::csv || opened_type == FileType::tsv);
+    if (std::string storage; is_copy) {
+      const std::string_view text = decode(opened.bytes, opened.encoding, opened.path, storage);
+      saved.is_respelt = !copy_csv(text, opened.path, document, sink, separator);
+    } else {
+      write_csv(document.workbook, sheet, sink, separator);
+    }
+    list_losses(document.workbook, sheet, lost, is_copy);
   } else {
     write_json(document.workbook, sink);
     list_losses(document.workbook, {}, lost);

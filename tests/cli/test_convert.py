@@ -3,12 +3,13 @@
 import datetime
 import json
 import shutil
+import subprocess
 import zipfile
 from pathlib import Path
 
 import openpyxl
 import pytest
-from harness import ROOT
+from harness import PROGRAM, ROOT
 
 MODEL = """\
 use adam
@@ -178,3 +179,50 @@ def test_excel_takes_no_apostrophe_at_the_ends_of_a_sheets_name(sheaf):
     Path("a.sheet").write_text("['24 kids']\nA1: 1\n")
     sheaf("convert", "a.sheet", "a.xlsx")
     assert openpyxl.load_workbook("a.xlsx").sheetnames == ["_24 kids_"]
+
+
+@pytest.mark.parametrize("ending", ["sheet", "xlsx", "csv", "tsv", "json"])
+def test_standard_output_gets_what_a_file_would(sheaf, ending):
+    Path("a.sheet").write_text(MODEL)
+    sheaf("convert", "a.sheet", f"b.{ending}")
+    with Path("printed").open("wb") as printed:
+        sheaf("convert", "a.sheet", "-", "--to", ending, stdout=printed)
+    assert Path("printed").read_bytes() == Path(f"b.{ending}").read_bytes()
+    assert "--to" in sheaf("convert", "a.sheet", "-", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "loss"),
+    [
+        ("a.sheet", "# Mine.\nA1: 1\n", "comments"),
+        ("a.sheet", "table A1\n  | 1 |\n  # Mine.\n  | 2 |\n", "comments"),
+        ("a.sheet", 'table A1 from "data.csv"\n', "files that it names"),
+        ("a.sheet", 'use "lib.sheet"\n', "files that it names"),
+        ("a.csv", "a;b\n1,5;2\n", "spelt anew"),
+    ],
+)
+def test_a_file_is_not_converted_onto_itself_at_a_loss(sheaf, name, text, loss):
+    Path("data.csv").write_text("1\n")
+    Path("lib.sheet").write_text("function F() = 1\n")
+    Path(name).write_text(text)
+    assert loss in sheaf("convert", name, f"./{name}", "--force", status=2).stderr
+    assert Path(name).read_text() == text
+
+
+def test_a_file_is_converted_onto_itself_at_no_loss_but_not_onto_one_that_it_reads(sheaf):
+    Path("a.sheet").write_text("A1 = B1\nA2 = B2\n")
+    sheaf("convert", "a.sheet", "a.sheet", "--force")
+    assert Path("a.sheet").read_text() == "A1:A2 = B1\n"
+    Path("data.csv").write_text("1\n")
+    Path("a.sheet").write_text('table A2 from "data.csv"')
+    assert "reads this file" in sheaf("convert", "a.sheet", "data.csv", "--force", status=2).stderr
+
+
+def test_of_several_conversions_to_one_new_file_only_one_succeeds(sheaf):
+    for number in range(4):
+        Path(f"{number}.sheet").write_text(f"A1: {number}\nB1:B30000 = ROW()\n")
+    command = [[PROGRAM, "convert", f"{number}.sheet", "out.csv"] for number in range(4)]
+    statuses = [one.wait() for one in [subprocess.Popen(words, stderr=subprocess.DEVNULL) for words in command]]
+    assert sorted(statuses) == [0, 2, 2, 2]
+    assert Path("out.csv").read_text().startswith(f"{statuses.index(0)},1\n")
+    assert not list(Path().glob(".sheaf*"))

@@ -184,3 +184,57 @@ def test_numbers_read_back_with_or_without_the_workbooks_locale(sheaf, locale, n
 def test_a_carriage_return_in_a_text_is_a_line_break_only_where_lines_end_with_one(sheaf):
     assert read(sheaf, '"a\rb",1\n2,3\n', "A1")[0] == [["a\rb"]]
     assert read(sheaf, '"a\rb",1\r2,3\r', "A1")[0] == [["a\nb"]]
+
+
+def rows_of(path, separator=","):
+    with Path(path).open(newline="", encoding="utf-8") as file:
+        return list(csv.reader(file, delimiter=separator))
+
+
+FIELDS = [
+    *(
+        "+4412345678",
+        "1.10",
+        "12E45",
+        "a\rb",
+        "a\r\nb",
+        "-0",
+        "5%",
+        "$1,200.50",
+        "(12)",
+        "true",
+        "1/2",
+        "Feb-24",
+        "12:30",
+    ),
+    *(
+        "13/02/2024",
+        "01/02/2024",
+        "007",
+        "1e400",
+        "0.1000000000000000055",
+        " 1 ",
+        "+44 20 7946-0958",
+        "-",
+        "'=A1",
+        "#n/a",
+    ),
+]
+
+
+@pytest.mark.parametrize(("name", "separator"), [("out.csv", ","), ("out.tsv", "\t")])
+def test_csv_to_csv_changes_no_field(sheaf, name, separator):
+    rows = [["id", "field"], *([str(i), field] for i, field in enumerate(FIELDS)), [], ["ragged"]]
+    with Path("a.csv").open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows(rows)
+    assert "left out" not in sheaf("convert", "a.csv", name).stderr
+    assert rows_of(name, separator) == rows
+
+
+def test_csv_to_csv_spells_anew_what_is_edited_unsafe_or_bound_to_a_locale(sheaf):
+    Path("a.csv").write_text("1.10,2.50,=cmd|x,@x\n")
+    sheaf("convert", "a.csv", "b.csv", "--set", "B1=3.0", "--set", "A3==A1*2")
+    assert rows_of("b.csv") == [["1.10", "3", "'=cmd|x", "'@x"], [], ["2.2"]]
+    Path("a.csv").write_text("1,789;01.02.2024;+49301234\n")
+    sheaf("convert", "a.csv", "c.csv", "--locale", "de-DE")
+    assert rows_of("c.csv") == [["1.7890", "2024-02-01", "+49301234"]]
