@@ -16,7 +16,7 @@ namespace sheaf::cli {
 namespace {
 
 constexpr std::pair<Common, Option> kCommonOptions[] = {
-    {Common::printing, {"--format table|csv|json|markdown", "How to print results"}},
+    {Common::printing, {"--format table|csv|tsv|json|markdown", "How to print results"}},
     {Common::calculating, {"--set CELL=input", "Type an input into a cell or a named range first", Arity::repeated}},
     {Common::calculating, {"--now TIME", "The time for NOW and TODAY, such as 2026-03-01T12:00"}},
     {Common::calculating, {"--seed N", "Make random numbers repeatable"}},

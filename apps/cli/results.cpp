@@ -93,6 +93,7 @@ OutputFormat output_format(const Invocation& invocation, OutputFormat by_default
   const std::optional<std::string> name = invocation.text("--format");
   if (name == "table") return OutputFormat::table;
   if (name == "csv") return OutputFormat::csv;
+  if (name == "tsv") return OutputFormat::tsv;
   if (name == "json") return OutputFormat::json;
   if (name == "markdown") return OutputFormat::markdown;
   return by_default;
@@ -103,7 +104,8 @@ void print_value(const Workbook& workbook, const Value& value, OutputFormat form
     case OutputFormat::json:
       return write_json(value, print_piece);
     case OutputFormat::csv:
-      return write_csv(value, workbook.conventions(), print_piece);
+    case OutputFormat::tsv:
+      return write_csv(value, workbook.conventions(), print_piece, format == OutputFormat::tsv ? '\t' : ',');
     case OutputFormat::markdown:
       return print_markdown(workbook, grid_of(value));
     case OutputFormat::table:
@@ -133,7 +135,8 @@ void print_sheet(Workbook& workbook, int sheet, OutputFormat format) {
     case OutputFormat::json:
       return write_json(workbook.values(Range::of({sheet}, workbook.used_size(sheet))), print_piece);
     case OutputFormat::csv:
-      return write_csv(workbook, sheet, print_piece);
+    case OutputFormat::tsv:
+      return write_csv(workbook, sheet, print_piece, format == OutputFormat::tsv ? '\t' : ',');
     case OutputFormat::markdown:
       return print_markdown(workbook, grid_of(workbook, sheet));
     case OutputFormat::table:
@@ -145,7 +148,7 @@ void print_workbook(Workbook& workbook, OutputFormat format) {
   workbook.calculate();
   if (format == OutputFormat::json) return write_json(workbook, print_piece);
   if (workbook.sheet_count() == 1) return print_sheet(workbook, 0, format);
-  if (format == OutputFormat::csv) {
+  if (format == OutputFormat::csv || format == OutputFormat::tsv) {
     print_note(
         fmt::format("CSV holds one sheet, so only {} is printed; --show SHEET picks another", workbook.sheet_name(0)));
     return print_sheet(workbook, 0, format);

@@ -6,7 +6,7 @@
 
 namespace sheaf::cli {
 
-enum class OutputFormat { table, csv, json, markdown };
+enum class OutputFormat { table, csv, tsv, json, markdown };
 
 OutputFormat output_format(const Invocation& invocation, OutputFormat by_default = OutputFormat::table);
 

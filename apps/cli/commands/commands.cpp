@@ -10,6 +10,8 @@ Command run_command();
 Command eval_command();
 Command test_command();
 Command convert_command();
+Command info_command();
+Command diff_command();
 Command fit_command();
 Command trace_command();
 Command why_command();
@@ -29,6 +31,8 @@ std::vector<Command> commands() {
       eval_command(),
       test_command(),
       convert_command(),
+      info_command(),
+      diff_command(),
       fit_command(),
       trace_command(),
       why_command(),

@@ -1,8 +1,11 @@
 // sheaf run and sheaf eval.
+#include <fmt/core.h>
+
 #include "apps/cli/invocation.h"
 #include "apps/cli/results.h"
 #include "apps/cli/terminal.h"
 #include "apps/cli/watch.h"
+#include "engine/tools/source/clipboard.h"
 
 namespace sheaf::cli {
 namespace {
@@ -10,6 +13,8 @@ namespace {
 constexpr Option kRunOptions[] = {
     kFile,
     {"--show FORMULA", "Print this, or the sheet of this name, instead of every sheet", Arity::repeated},
+    {"--formulas", "Print the inputs and formulas of a sheet or range as TSV, to paste into Google Sheets"},
+    {"--inline", "With --formulas, leave no named function in them"},
     kWatch,
 };
 
@@ -23,7 +28,36 @@ std::optional<int> sheet_named(const Workbook& workbook, const std::string& text
   return parse_address(text) || workbook.find_name(text, 0) ? std::nullopt : workbook.find_sheet(text);
 }
 
+// The first sheet or the one range to show, without the empty rows and columns at its end.
+Range cells_to_paste(Invocation& invocation) {
+  Workbook& workbook = invocation.workbook();
+  const std::vector<std::string> texts = invocation.texts("--show");
+  if (texts.size() > 1) throw UsageError("--formulas takes one --show at most");
+  if (texts.empty() && workbook.sheet_count() > 1) {
+    print_note(fmt::format("Only {} is printed; --show SHEET picks another", workbook.sheet_name(0)));
+  }
+  const std::optional<int> sheet = texts.empty() ? 0 : sheet_named(workbook, texts[0]);
+  Range cells = sheet ? Range::of({*sheet}, {kMaxRows, kMaxColumns}) : invocation.range(texts[0]);
+  const Size used = workbook.used_size(cells.sheet);
+  cells.bottom = std::clamp(used.rows - 1, cells.top, cells.bottom);
+  cells.right = std::clamp(used.columns - 1, cells.left, cells.right);
+  return cells;
+}
+
+Status print_formulas(Invocation& invocation) {
+  if (output_format(invocation, OutputFormat::tsv) != OutputFormat::tsv)
+    throw UsageError("--formulas prints only --format tsv");
+  const Range cells = cells_to_paste(invocation);
+  if (write_for_pasting(invocation.workbook(), cells, invocation.has("--inline"),
+                        [](std::string_view text) { print(text); })) {
+    print_note("These formulas call named functions: define those in Sheets (see `sheaf functions`), or add --inline");
+  }
+  return Status::success;
+}
+
 Status run(Invocation& invocation) {
+  if (invocation.has("--formulas")) return print_formulas(invocation);
+  if (invocation.has("--inline")) throw UsageError("--inline needs --formulas");
   Workbook& workbook = invocation.workbook();
   const OutputFormat format = output_format(invocation);
   const std::vector<std::string> texts = invocation.texts("--show");
