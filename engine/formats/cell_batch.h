@@ -15,9 +15,10 @@ class CellBatch {
   void put(int row, int column, Value value) {
     if (size_t(column) < columns_.size()) {
       Block& block = columns_[column];
-      if (row == block.next_row && (row & (block_rows_ - 1)) != 0 && value.is_number() && block.values.empty() &&
-          value.format() == block.format) {
-        block.numbers.push_back(value.number());
+      const bool has_values = !block.values.empty();
+      if (row == block.next_row && (row & (block_rows_ - 1)) != 0 &&
+          (has_values || (value.is_number() && value.format() == block.format))) {
+        has_values ? block.values.push_back(std::move(value)) : block.numbers.push_back(value.number());
         ++block.next_row;
         return;
       }

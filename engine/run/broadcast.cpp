@@ -10,7 +10,7 @@ namespace {
 
 constexpr int kLookAhead = 8;
 
-void prefetch_text(const Value& value) {
+[[gnu::always_inline]] inline void prefetch_text(const Value& value) {
   if (value.is_text()) __builtin_prefetch(&value.shared_text());
 }
 
@@ -41,7 +41,9 @@ class RecentResults {
 
   bool is_in_use() const { return !slots_.empty(); }
 
-  void prefetch(const Value& first, const Value& second) { __builtin_prefetch(&slot_of(first, second)); }
+  [[gnu::always_inline]] void prefetch(const Value& first, const Value& second) {
+    __builtin_prefetch(&slot_of(first, second));
+  }
 
   // The operands must outlive this.
   template <class Call>

@@ -19,7 +19,7 @@ class CsvFields {
 
   Value read(std::string_view field, size_t column, int line);
   // Says that the field will soon be read.
-  void prefetch(std::string_view field, size_t column) const {
+  [[gnu::always_inline]] void prefetch(std::string_view field, size_t column) const {
     if (column < columns_.size()) columns_[column].known.prefetch(field);
   }
   // Decides by all that has been read. Gives the first line that must be read again, or 0.

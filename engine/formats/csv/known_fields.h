@@ -33,9 +33,10 @@ class KnownFields {
     }
   }
 
-  // Says that the field will soon be sought.
-  void prefetch(std::string_view field) const {
-    constexpr size_t kSlotsInCache = 2048;
+  // Says that the field will soon be sought. GCC drops the call of a function that only prefetches, unless it is
+  // inlined.
+  [[gnu::always_inline]] void prefetch(std::string_view field) const {
+    constexpr size_t kSlotsInCache = 512;
     if (slots_.size() <= kSlotsInCache || field.empty()) return;
     const Slot* slot = &slots_[Key(field).hash() & (slots_.size() - 1)];
     __builtin_prefetch(slot);
