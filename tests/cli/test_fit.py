@@ -309,3 +309,8 @@ def test_a_whole_number_is_given_as_one(fit):
 def test_steps_in_too_many_numbers_are_not_claimed(fit):
     result = fit("A1:A51: 1", "--vary A1:A51 --minimize SUMPRODUCT(ABS(A1:A51-1))+1", status=1)
     assert "no optimum can be confirmed" in result["verdict"]
+
+
+def test_names_the_error_that_most_trials_gave(fit):
+    verdict = fit("A1: 1\nB1 = SCRIPT(A1)\nstored B1: 20", "--vary A1 --seek B1 --to 9", status=1)["verdict"]
+    assert "stored result" in verdict

@@ -79,7 +79,11 @@ Status run(Invocation& invocation) {
     set_progress(fmt::format("{} scenarios", done));
   });
   print_notices();
-  if (!document.workbook.stored_values().empty()) note_stored_values(document.workbook);
+  if (!document.workbook.stored_values().empty()) {
+    note_stored_values(document.workbook);
+    print_note(
+        "A stored result holds only for the file's own inputs: a scenario that changes what it reads gives #N/A");
+  }
   return Status::success;
 }
 

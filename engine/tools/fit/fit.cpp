@@ -93,10 +93,13 @@ FitResult fit(Workbook& workbook, const FitRequest& request) {
       request.max_evaluations.value_or(default_max_evaluations(request.method, cells.variables().size()));
   FitResult result;
   Trial best_seen;
+  int64_t failures = 0;
+  Value last_error;
   const auto model = [&](Trial& trial) {
     cells.move_to(trial.point);
     Value objective_value = objective.measure(trial);
     if (objective_value.is_number()) trial.objective = objective_value.number();
+    if (objective_value.is_error()) std::tie(failures, last_error) = std::pair(failures + 1, objective_value);
     if (++result.evaluations == 1) result.objective = std::move(objective_value);
     if (trial.cost < best_seen.cost) best_seen = {.cost = trial.cost, .objective = trial.objective};
     if (request.on_progress && best_seen.is_valid()) request.on_progress(result.evaluations, best_seen.objective);
@@ -116,6 +119,10 @@ FitResult fit(Workbook& workbook, const FitRequest& request) {
   if (has_point) result.objective = search.best().objective;
   result.outcome = has_point ? verdict.outcome : FitOutcome::failed;
   result.remark = std::move(verdict.remark);
+  if (has_point && result.outcome == FitOutcome::failed && failures > result.evaluations / 2) {
+    const Error& error = last_error.error();
+    result.remark += fmt::format("; most trials gave an error, such as {} {}", error_code(error.kind), error.message());
+  }
   result.values = cells.inputs_at(has_point ? search.best().point : search.start());
   return result;
 }
