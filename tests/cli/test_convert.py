@@ -226,3 +226,10 @@ def test_of_several_conversions_to_one_new_file_only_one_succeeds(sheaf):
     assert sorted(statuses) == [0, 2, 2, 2]
     assert Path("out.csv").read_text().startswith(f"{statuses.index(0)},1\n")
     assert not list(Path().glob(".sheaf*"))
+
+
+def test_a_text_with_a_zero_character_is_pinned(sheaf):
+    Path("a.sheet").write_text('A1:A3: x\nA2: "a\\u0000b"\nB1:B3 = A1\n')
+    sheaf("convert", "a.sheet", "b.sheet", "--expect")
+    assert sheaf("test", "b.sheet").stdout == "3 passed, 0 failed\n"
+    sheaf("test", "b.sheet", "--set", "A2=ab", status=1)

@@ -68,6 +68,11 @@ TestResult skipped(const Workbook& workbook, const Unchecked& group, std::string
   return {Outcome::skipped, {path}, fmt::format("{} skipped: {}", group.count, what), list, group.count};
 }
 
+// No formula can spell one, so such a text is pinned by its encoding.
+bool has_zero_character(const Value& value) {
+  return value.is_text() && value.text().find('\0') != std::string_view::npos;
+}
+
 // An array literal cannot hold a blank, so a column is pinned in pieces.
 void pin_column(Document& document, const Range& column, const CellSet& unsteady) {
   Workbook& workbook = document.workbook;
@@ -76,14 +81,18 @@ void pin_column(Document& document, const Range& column, const CellSet& unsteady
     for (end = top; end < std::min(column.rows(), top + kMostInExpectation) && !unsteady.contains(column.at(end, 0));
          ++end) {
       const Value value = workbook.value(column.at(end, 0));
-      if (value.is_blank() || values.size() > kLongestExpectation) break;
+      if (value.is_blank() || has_zero_character(value) || values.size() > kLongestExpectation) break;
       values.append(end == top ? "" : "; ").append(as_literal(value));
     }
     const std::string cells = range_name(Range::of(column.at(top, 0), {std::max(end - top, 1), 1}));
     if (end > top)
       document.expectations.push_back(
           {{}, column.sheet, parse_or_spoil(cells), parse_or_spoil(end - top > 1 ? '{' + values + '}' : values)});
-    else if (workbook.formula(column.at(top, 0)) && !unsteady.contains(column.at(top, 0)))
+    else if (has_zero_character(workbook.value(column.at(top, 0))) && !unsteady.contains(column.at(top, 0))) {
+      const FormulaPtr encoded = parse_or_spoil("ENCODEURL(" + cells + ')');
+      const Value text = workbook.evaluate(encoded, {.sheet = column.sheet});
+      document.expectations.push_back({{}, column.sheet, encoded, parse_or_spoil(as_literal(text))});
+    } else if (workbook.formula(column.at(top, 0)) && !unsteady.contains(column.at(top, 0)))
       document.expectations.push_back({{}, column.sheet, parse_or_spoil("ISBLANK(" + cells + ')')});
   }
 }
