@@ -203,6 +203,18 @@ void Workbook::apply(std::string_view statements) {
   state().redefine([&](Session& session) { session.apply(statements); });
 }
 
+void Workbook::insert(std::string_view rows_or_columns) {
+  state().redefine([&](Session& session) { session.insert(rows_or_columns); });
+}
+
+void Workbook::remove(std::string_view rows_or_columns) {
+  state().redefine([&](Session& session) { session.remove(rows_or_columns); });
+}
+
+void Workbook::rename(std::string_view old_name, std::string_view new_name) {
+  state().redefine([&](Session& session) { session.rename(old_name, new_name); });
+}
+
 bool Workbook::undo() {
   return state().redefine([](Session& session) { return session.undo(); });
 }

@@ -103,11 +103,13 @@ std::vector<Argument> parse_arguments(std::span<const Option> options, std::span
   }
 
   std::vector<Argument> arguments;
-  for (size_t i = 0; i < options.size(); ++i) {
-    for (const std::string& result : declared[i]->results()) {
-      arguments.push_back({options[i].name(), result.starts_with(kValueMark) ? result.substr(1) : ""});
-      check_choice(options[i], arguments.back().value);
-    }
+  std::vector<size_t> taken(options.size());
+  for (const CLI::Option* given : app.parse_order()) {
+    const auto i = size_t(std::ranges::find(declared, given) - declared.begin());
+    if (taken[i] == given->results().size()) continue;
+    const std::string& result = given->results()[taken[i]++];
+    arguments.push_back({options[i].name(), result.starts_with(kValueMark) ? result.substr(1) : ""});
+    check_choice(options[i], arguments.back().value);
   }
   return arguments;
 }

@@ -17,7 +17,7 @@ struct Argument {
 // Not -A1 or --A1, which are formulas.
 bool looks_like_option(std::string_view name);
 
-// `words` follow the command's name. Throws UsageError.
+// `words` follow the command's name. Keeps their order. Throws UsageError.
 std::vector<Argument> parse_arguments(std::span<const Option> options, std::span<const std::string> words);
 
 }  // namespace sheaf::cli

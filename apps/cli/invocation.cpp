@@ -71,7 +71,7 @@ std::vector<Option> repl_options_of(const Command& command) {
   std::vector<Option> options = options_of(command);
   std::erase_if(options, [](const Option& option) {
     const auto is_for_opening = [&](const auto& common) {
-      return common.first != Common::printing && common.second.name() == option.name();
+      return common.first != Common::printing && common.second.help == option.help;
     };
     return option.name() == kFile.name() || std::ranges::any_of(kCommonOptions, is_for_opening);
   });
@@ -159,8 +159,8 @@ Session Invocation::open(const std::string& path) const {
   return session;
 }
 
-Session Invocation::open_to_edit(const std::optional<std::string>& path) const {
-  SessionOptions options{load_options(), supervisor(), /*history=*/SIZE_MAX};
+Session Invocation::open_to_edit(const std::optional<std::string>& path, size_t history) const {
+  SessionOptions options{load_options(), supervisor(), history};
   Session session = path ? Session(loader_(*path), *path, standard_functions(), std::move(options))
                          : Session(standard_functions(), std::move(options));
   if (!path) session.lend_libraries();

@@ -25,6 +25,7 @@ class Invocation {
   explicit Invocation(std::vector<Argument> arguments, ReplLink repl = {})
       : arguments_(std::move(arguments)), repl_(std::move(repl)) {}
 
+  const std::vector<Argument>& arguments() const { return arguments_; }  // in the order given
   bool has(std::string_view option) const { return text(option).has_value(); }
   std::optional<std::string> text(std::string_view option) const;
   std::vector<std::string> texts(std::string_view option) const;
@@ -48,8 +49,8 @@ class Invocation {
   // Prints its notices.
   LoadOptions load_options() const;
   Session open(const std::string& path) const;
-  // The same without --set, for a session that lasts and has a history. With no path, the workbook is empty.
-  Session open_to_edit(const std::optional<std::string>& path) const;
+  // The same without --set, for a session that is edited and saved. With no path, the workbook is empty.
+  Session open_to_edit(const std::optional<std::string>& path, size_t history = SIZE_MAX) const;
   // Types each --set, in order.
   void apply_settings(Session& session) const;
   void set_loader(Loader loader) { loader_ = std::move(loader); }

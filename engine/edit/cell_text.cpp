@@ -5,7 +5,7 @@
 #include "engine/formats/input.h"
 #include "engine/formats/scan.h"
 #include "engine/formats/sheet/nesting.h"
-#include "engine/syntax/rewriter.h"
+#include "engine/formats/sheet/pasted_table.h"
 #include "engine/value/unicode.h"
 
 namespace sheaf {
@@ -19,21 +19,6 @@ std::vector<const TableRow*> rows_of_cells(const Statement& table) {
     if (!row.is_rule) rows.push_back(&row);
   }
   return rows;
-}
-
-// Takes up the spaces around the field, but for one on each side, so that the next bar stays where it is if it can.
-void replace_field(Rewriter& rewriter, string_view row, string_view field, const std::string& text) {
-  const auto start = size_t(field.data() - row.data());
-  const size_t begin = row.rfind('|', start - 1) + 1;
-  const size_t end = std::min(row.find('|', start + field.size()), row.size());
-  const string_view old = row.substr(begin, end - begin);
-  const size_t least = !field.empty() && old.size() == field.size() ? 0 : 1;
-  const size_t room = std::max(display_width(old), display_width(text) + 2 * least) - display_width(text);
-  const bool is_flush_right = !field.empty() && start - begin > 1 && end - start - field.size() == 1;
-  const size_t before = is_flush_right ? room - least : least;
-  const bool lacks_bar = end == row.size();
-  const size_t after = lacks_bar ? 0 : room - before;
-  rewriter.replace(old, std::string(before, ' ') + (lacks_bar && text.empty() ? "|" : text) + std::string(after, ' '));
 }
 
 }  // namespace
@@ -111,8 +96,25 @@ std::optional<std::string> as_field(string_view input) {
   return reads_back(field) ? std::optional(field) : std::nullopt;
 }
 
+string_view between_bars(string_view row, string_view field) {
+  const auto start = size_t(field.data() - row.data());
+  const size_t begin = row.rfind('|', start - 1) + 1;
+  return row.substr(begin, row.find('|', start + field.size()) - begin);
+}
+
+void replace_field(Rewriter& rewriter, string_view row, string_view field, const std::string& text) {
+  const string_view old = between_bars(row, field);
+  const size_t margin = !field.empty() && old.size() == field.size() ? 0 : 1;
+  const size_t spaces = std::max(display_width(old), display_width(text) + 2 * margin) - display_width(text);
+  const bool is_flush_right = !field.empty() && field.begin() - old.begin() > 1 && old.end() - field.end() == 1;
+  const size_t before = is_flush_right ? spaces - margin : margin;
+  if (old.end() == row.end()) return rewriter.replace(old, std::string(before, ' ') + (text.empty() ? "|" : text));
+  rewriter.replace(old, std::string(before, ' ') + text + std::string(spaces - before, ' '));
+}
+
 std::string with_fields(string_view lines, std::span<const Field> fields) {
   const std::vector<Statement> statements = parse_statements({"", lines});
+  if (is_pasted(statements[0])) return with_fields(with_bars(lines), fields);
   const Range& corner = statements[0].cells;
   const std::vector<const TableRow*> rows = rows_of_cells(statements[0]);
   Rewriter rewriter(lines);

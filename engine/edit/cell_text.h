@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/formats/sheet/statement.h"
+#include "engine/syntax/rewriter.h"
 
 namespace sheaf {
 
@@ -43,6 +44,12 @@ class CellText {
 
 // An input as a table spells it, unless a table cannot hold it.
 std::optional<std::string> as_field(std::string_view input);
+
+// A field of that row with the spaces around it.
+std::string_view between_bars(std::string_view row, std::string_view field);
+
+// Takes up the spaces around the field, but for one on each side, so that the next bar stays where it is if it can.
+void replace_field(Rewriter& rewriter, std::string_view row, std::string_view field, const std::string& text);
 
 struct Field {
   Position cell;

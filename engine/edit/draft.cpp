@@ -5,6 +5,7 @@
 #include "engine/edit/cell_text.h"
 #include "engine/edit/file_text.h"
 #include "engine/formats/scan.h"
+#include "engine/formats/sheet/pasted_table.h"
 #include "engine/syntax/parser.h"
 #include "engine/value/assert.h"
 #include "engine/value/unicode.h"
@@ -20,14 +21,9 @@ constexpr string_view kDefaultSheet = "Sheet1";
 bool is_definition(Kind kind) { return kind == Kind::function || kind == Kind::name; }
 bool ends_with_formula(Kind kind) { return kind == Kind::formula || kind == Kind::expect || is_definition(kind); }
 
-bool sets_size(const Statement& statement) {
-  return std::ranges::any_of(std::array{"rows", "columns", "hidden", "filtered"},
-                             [&](string_view key) { return is_setting(statement, key); });
-}
-
 bool is_preamble(const Statement& statement) {
   return statement.kind == Kind::version || statement.kind == Kind::use || statement.kind == Kind::include ||
-         (statement.kind == Kind::set && !sets_size(statement));
+         (statement.kind == Kind::set && !is_sheet_setting(statement));
 }
 
 // Whether it would mean something else in another section.
@@ -52,7 +48,7 @@ std::string key_of(const Statement& statement, string_view sheet) {
     case Kind::version:
       return key_of(kind, fold_case(statement.sheet), fold_case(subject.substr(subject.rfind('!') + 1)));
     case Kind::set:
-      return key_of(kind, sets_size(statement) ? sheet : "", fold_case(subject));
+      return key_of(kind, is_sheet_setting(statement) ? sheet : "", fold_case(subject));
     case Kind::format:
     case Kind::stored:
       return key_of(kind, sheet, range_name(statement.cells));
@@ -140,6 +136,7 @@ std::string Draft::text() const {
   const std::map<Place, std::string> tables = tables_with_new_fields();
   std::string text;
   bool follows_formula = false;
+  bool follows_pasted = false;
   bool follows_loose_comment = false;  // which must not become a function's help
   for (size_t section = 0; section < sections_.size(); ++section) {
     for (size_t index = 0; index < sections_[section].slots.size(); ++index) {
@@ -149,7 +146,10 @@ std::string Draft::text() const {
       const auto changed = tables.find({section, index});
       const std::string& lines = changed == tables.end() ? slot.lines : changed->second;
       if (lines.empty()) continue;
-      if ((follows_loose_comment || slot.wants_blank_line) && !text.empty() && !ends_with_blank_line(text))
+      const bool may_be_row = std::exchange(follows_pasted, slot.is_pasted) && slot.gap.empty() &&
+                              (slot.comment + lines).find('\t') != std::string::npos;
+      if ((follows_loose_comment || slot.wants_blank_line || may_be_row) && !text.empty() &&
+          !ends_with_blank_line(text))
         text += '\n';
       text += follows_formula ? set_apart(slot.comment) : slot.comment;
       text.append(lines, follows_formula ? lines.find_first_not_of(" \t") : 0);
@@ -235,6 +235,12 @@ Draft::Place Draft::place(const Statement& statement, string_view sheet) {
   return *place;
 }
 
+void Draft::drop_stored(Position cell, string_view sheet) {
+  const std::optional<Place> place =
+      last_with(key_of(Kind::stored, fold_case(sheet), cell_name(cell.row, cell.column)));
+  if (place) take_out(*place, false);
+}
+
 void Draft::keep_first_sheet() {
   if (headers_ > 0 || has_any(Kind::include) || holds_first_sheet_open()) return;
   write({kUnheaded}, {.gap = at({kUnheaded}).gap,
@@ -245,7 +251,7 @@ void Draft::keep_first_sheet() {
 }
 
 bool Draft::has_any(Kind kind) const {
-  const std::string start = key_of(kind, "");
+  const std::string start = fmt::format("{} ", int(kind));
   const auto first = keys_.lower_bound({start, {}});
   return first != keys_.end() && first->first.starts_with(start);
 }
@@ -264,6 +270,7 @@ Draft::Slot Draft::slot_for(const Statement& statement, string_view section_shee
   std::string key = key_of(statement, sheet);
   return {.kind = statement.kind,
           .names_sheet = !statement.sheet.empty(),
+          .is_pasted = is_pasted(statement),
           .sheet = std::move(sheet),
           .key = std::move(key),
           .cells = covered(statement, 0)};
@@ -271,7 +278,7 @@ Draft::Slot Draft::slot_for(const Statement& statement, string_view section_shee
 
 string_view Draft::sheet_of(size_t section, const Statement& statement) const {
   if (section > kUnheaded) return sections_[section].sheet;
-  return fills_cells(statement.kind) || sets_size(statement) ? kDefaultSheet : first_sheet_;
+  return fills_cells(statement.kind) || is_sheet_setting(statement) ? kDefaultSheet : first_sheet_;
 }
 
 std::optional<Draft::Place> Draft::last_with(const std::string& key) const {

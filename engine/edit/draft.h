@@ -35,9 +35,10 @@ class Draft {
     bool wants_blank_line = false;
     StatementKind kind = StatementKind::input;
     bool names_sheet = false;
-    bool is_field = false;  // text() writes this one cell into the inline table that covers it
-    std::string sheet;      // that it is about, folded
-    std::string key;        // equal for statements that replace each other
+    bool is_pasted = false;  // a table whose rows go on over any line with a tab
+    bool is_field = false;   // text() writes this one cell into the inline table that covers it
+    std::string sheet;       // that it is about, folded
+    std::string key;         // equal for statements that replace each other
     std::optional<Range> cells;
   };
 
@@ -62,10 +63,11 @@ class Draft {
   void write_cells(std::string_view lines, std::string_view sheet);
   // Takes what is said of some cells out of the fills, and takes out the tables that lie within them.
   void clear(Range cells, std::string_view sheet);
+  void drop_stored(Position cell, std::string_view sheet);
   // Gives Sheet1 a header if it would otherwise give way to the first sheet that has one.
   void keep_first_sheet();
 
-  bool has_any(StatementKind kind) const;  // for the kinds that stand above all cells
+  bool has_any(StatementKind kind) const;  // of the kinds that fill no cells
   Log take_log() { return std::exchange(log_, {}); }
   // Gives the log that takes this back.
   Log revert(Log log);

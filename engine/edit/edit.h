@@ -12,6 +12,7 @@ struct Session::Edit {
   bool changes_source() const { return !log.empty() || draft || !files.empty(); }
 
   std::string sheet;
+  uint64_t number = 0;  // equal for those that are undone together
   Draft::Log log;
   std::unique_ptr<Draft> draft;                 // if the whole text was replaced
   std::map<std::string, Sources::Bytes> files;  // that were read again

@@ -35,6 +35,11 @@ bool is_setting(const Statement& statement, std::string_view key) {
   return statement.kind == StatementKind::set && equal_ignoring_case(statement.subject, key);
 }
 
+bool is_sheet_setting(const Statement& statement) {
+  return std::ranges::any_of(std::array{"rows", "columns", "hidden", "filtered"},
+                             [&](std::string_view key) { return is_setting(statement, key); });
+}
+
 bool names_a_file(const Statement& statement) {
   return statement.kind == StatementKind::include || statement.kind == StatementKind::table_from ||
          (statement.kind == StatementKind::use && statement.body.starts_with('"'));

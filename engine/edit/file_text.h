@@ -23,6 +23,7 @@ std::string unquoted_body(const Statement& statement);
 std::string header_for(std::string_view sheet);
 
 bool is_setting(const Statement& statement, std::string_view key);
+bool is_sheet_setting(const Statement& statement);
 bool names_a_file(const Statement& statement);
 // The parts of a statement that are formulas, without their `=`. Those in a table still have their escapes.
 std::vector<std::string_view> formulas_in(const Statement& statement);

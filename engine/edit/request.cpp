@@ -7,6 +7,7 @@
 #include "engine/formats/scan.h"
 #include "engine/formats/sheet/statement.h"
 #include "engine/formats/spelling.h"
+#include "engine/syntax/scan.h"
 #include "engine/syntax/tokens.h"
 #include "engine/value/locale/conventions.h"
 
@@ -85,7 +86,14 @@ Range cells_from(std::string_view text, Workbook& workbook, int sheet) {
                                    : fmt::format("{} is not a cell, a range or a named range", text));
 }
 
-std::pair<Range, std::string_view> setting_from(std::string_view text, Workbook& workbook) {
+int sheet_from(std::string_view name, const Workbook& workbook) {
+  for (const std::string& meant : {std::string(trimmed_text(name)), unquote(trimmed_text(name), '\'')}) {
+    if (const std::optional<int> sheet = workbook.find_sheet(meant)) return *sheet;
+  }
+  throw FileError("", fmt::format("there is no sheet named {}", name));
+}
+
+std::pair<Range, std::string_view> setting_from(std::string_view text, Workbook& workbook, int sheet) {
   trimmed_text(text);
   // The name of a sheet may hold an `=` or a quote too.
   size_t start = 0;
@@ -95,7 +103,7 @@ std::pair<Range, std::string_view> setting_from(std::string_view text, Workbook&
   const std::string_view equals = find_outside_brackets(text.substr(start), "=");
   if (equals.empty()) throw FileError("", fmt::format("expected CELL=input, not \"{}\"", text));
   const auto length = size_t(equals.data() - text.data());
-  return {cells_from(text.substr(0, length), workbook), text.substr(length + 1)};
+  return {cells_from(text.substr(0, length), workbook, sheet), text.substr(length + 1)};
 }
 
 void type_into(Workbook& workbook, const Range& cells, std::string_view input) {

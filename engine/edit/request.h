@@ -24,8 +24,11 @@ std::optional<Range> written_range(const Formula& formula, const Workbook& workb
 // A cell, a range or a named range, as seen from `sheet`.
 Range cells_from(std::string_view text, Workbook& workbook, int sheet = 0);
 
+// The name of a sheet, with or without its quotes.
+int sheet_from(std::string_view name, const Workbook& workbook);
+
 // Splits CELLS=input. The sheet of the cells needs no quotes there.
-std::pair<Range, std::string_view> setting_from(std::string_view text, Workbook& workbook);
+std::pair<Range, std::string_view> setting_from(std::string_view text, Workbook& workbook, int sheet = 0);
 
 // As the statement `CELLS: input` does.
 void type_into(Workbook& workbook, const Range& cells, std::string_view input);

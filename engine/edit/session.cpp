@@ -196,7 +196,18 @@ void Session::open_draft() {
 std::string Session::text() {
   open_draft();
   write_unwritten();
-  return draft_->text();
+  if (edits_made_ + cells_changed_ == 0) return draft_->text();
+  // The lines stay in the draft, as their results hold again once the inputs are as before.
+  drop_stored(workbook().cells_with_outdated_values());
+  Draft::Log dropped = draft_->take_log();
+  std::string text = draft_->text();
+  draft_->revert(std::move(dropped));
+  return text;
+}
+
+// A file that is loaded trusts its stored results, so it must not keep one that an edit has outdated.
+void Session::drop_stored(std::span<const Cell> cells) {
+  for (const Cell cell : cells) draft().drop_stored({cell.row, cell.column}, workbook().sheet_name(cell.sheet));
 }
 
 Sources Session::sources() {
@@ -233,6 +244,7 @@ void Session::make_edit(const std::function<void(Edit&)>& work) {
     return take_back(edit);
   }
   redoable_.clear();
+  edit.number = ++edits_made_;
   undoable_.push_back(std::move(edit));
   if (undoable_.size() > options_.history) undoable_.pop_front();
   if (undoable_.empty() || !undoable_.back().reloads) return;
@@ -263,7 +275,10 @@ void Session::replace_text(std::string text) {
 }
 
 void Session::take_back(Edit& edit) {
-  if (edit.draft) draft_.swap(edit.draft);
+  if (edit.draft) {
+    draft_.swap(edit.draft);
+    edit.log.clear();  // it is of the draft that has just gone
+  }
   edit.log = draft_->revert(std::move(edit.log));
   sheet_.swap(edit.sheet);
   for (auto& [path, bytes] : edit.files) {
@@ -287,9 +302,27 @@ void Session::take_back(Edit& edit) {
 bool Session::move_edit(std::list<Edit>& from, std::list<Edit>& to) {
   if (from.empty()) return false;
   is_stale_ |= failed_allocations_ != options_.supervisor->failed_allocations();
-  to.splice(to.end(), from, std::prev(from.end()));
-  take_back(to.back());
+  for (const uint64_t number = from.back().number; !from.empty() && from.back().number == number;) {
+    to.splice(to.end(), from, std::prev(from.end()));
+    take_back(to.back());
+  }
   return true;
+}
+
+void Session::as_one_edit(const std::function<void()>& work) {
+  const uint64_t first = edits_made_ + 1;
+  const auto join = [&] {
+    for (auto edit = undoable_.rbegin(); edit != undoable_.rend() && edit->number >= first; ++edit)
+      edit->number = first;
+  };
+  try {
+    work();
+  } catch (...) {
+    join();
+    if (edits_made_ >= first && undo()) redoable_.clear();
+    throw;
+  }
+  join();
 }
 
 bool Session::undo() { return move_edit(undoable_, redoable_); }

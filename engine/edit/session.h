@@ -98,11 +98,19 @@ class Session {
   // Takes statements as if they were written into the source, in the place of those that they replace. Gives the
   // expectations among them.
   std::vector<Expectation> enter(std::string_view statements);
-  // Takes statements as changes to the workbook, on its first sheet: that sheet stays even if it is empty, and a table
-  // from a file replaces the cells that it covers.
+  // Takes statements as changes to the workbook, on its first sheet: that sheet stays even if it is empty, a table from
+  // a file replaces the cells that it covers, and under a new locale the inputs keep their values.
   void apply(std::string_view statements);
+  // Whole rows or columns, as "Data!5:6" or "C:C". References follow as in Sheets: see rewrite/shift.h.
+  void insert(std::string_view rows_or_columns);
+  void remove(std::string_view rows_or_columns);
+  // A sheet, a named range or a named function: see rewrite/rename.h.
+  void rename(std::string_view old_name, std::string_view new_name);
   // Takes a whole new source.
   void replace_text(std::string text);
+
+  // Makes one edit of all those that the work makes. If it throws they are taken back, as far as the history goes.
+  void as_one_edit(const std::function<void()>& work);
 
   // These give false if there is no such edit. A new edit ends what can be redone.
   bool undo();
@@ -147,6 +155,7 @@ class Session {
   Draft& draft();
   void open_draft();
   void make_edit(const std::function<void(Edit&)>& work);
+  void drop_stored(std::span<const Cell> cells);
   void reload(Edit& edit);
   void take_back(Edit& edit);
   bool move_edit(std::list<Edit>& from, std::list<Edit>& to);
@@ -163,6 +172,11 @@ class Session {
   bool can_apply_in_place(const Statement& statement, std::optional<int> sheet);
   bool apply_in_place(std::string_view text, std::span<const Statement> statements, Manner manner, Edit& edit);
   std::optional<std::string> put_all(std::span<const Statement> statements, Manner manner, Edit& edit);
+
+  // session_structure.cpp
+  void shift(std::string_view rows_or_columns, bool inserts);
+  std::string editable_text();
+  std::string included_text(const std::string& text);
 
   // session_saving.cpp
   const Sources::Bytes* known_bytes(const std::string& path) const;
@@ -188,6 +202,7 @@ class Session {
 
   std::list<Edit> undoable_;
   std::list<Edit> redoable_;
+  uint64_t edits_made_ = 0;
   uint64_t epoch_ = 0;  // ends when the document is made anew, which is the end of all snapshots
 
   std::string saved_path_;

@@ -82,7 +82,7 @@ std::string moved(std::string_view text, const std::string& from, const std::str
 
 }  // namespace
 
-bool Session::has_unsaved_changes() { return !unwritten_.empty() || (draft_ && draft_->text() != saved_text_); }
+bool Session::has_unsaved_changes() { return !unwritten_.empty() || (draft_ && text() != saved_text_); }
 
 // What the session last read from that file or wrote to it, if anything.
 const Sources::Bytes* Session::known_bytes(const std::string& path) const {

@@ -2,8 +2,11 @@
 #include "engine/edit/cell_text.h"
 #include "engine/edit/edit.h"
 #include "engine/edit/file_text.h"
+#include "engine/edit/rewrite/respell.h"
 #include "engine/formats/input.h"
 #include "engine/formats/loading.h"
+#include "engine/formats/sheet/pasted_table.h"
+#include "engine/formats/spelling.h"
 #include "engine/value/locale/conventions.h"
 #include "engine/value/unicode.h"
 
@@ -33,6 +36,25 @@ bool may_shrink(const Statement& statement, const Workbook& workbook, int sheet)
   const auto ends_at = [](int first, int last, int edge) { return first < edge && last + 1 >= edge; };
   return (size.rows > declared.rows && ends_at(cells->top, cells->bottom, size.rows)) ||
          (size.columns > declared.columns && ends_at(cells->left, cells->right, size.columns));
+}
+
+// The cells that use a stored result in the new workbook, although their formula or what it reads was another.
+std::vector<Cell> outdated_since(Workbook& old, Workbook& now) {
+  const auto reading = [](Workbook& workbook, Cell cell) {
+    std::vector<Value> read;
+    const FormulaPtr formula = workbook.formula(cell);
+    if (!formula) return read;
+    read.emplace_back(spell(*formula, {cell.row, cell.column}, Spelling::strict));
+    for (const Range& range : workbook.precedents(cell)) read.push_back(workbook.values(range));
+    return read;
+  };
+  std::vector<Cell> cells = now.cells_using_stored_values();
+  std::erase_if(cells, [&](Cell cell) {
+    const std::optional<int> sheet = old.find_sheet(now.sheet_name(cell.sheet));
+    const std::vector<Value> before = sheet ? reading(old, {*sheet, cell.row, cell.column}) : std::vector<Value>();
+    return before.empty() || std::ranges::equal(before, reading(now, cell), identical);
+  });
+  return cells;
 }
 
 // The lines of a draft have no numbers that the user could know.
@@ -91,7 +113,11 @@ std::vector<Expectation> Session::take(string_view text, Manner manner) {
   std::string storage;
   const std::string path = manner == Manner::applied ? source_path() : "";
   text = sheet_text(text, path, {}, storage);
-  const std::vector<Statement> statements = parse_statements({path, text});
+  std::vector<Statement> statements = parse_statements({path, text});
+  if (std::ranges::any_of(statements, is_pasted)) {
+    text = storage = with_bars(text);
+    statements = parse_statements({path, text});
+  }
   const std::string first = workbook().sheet_name(manner == Manner::entered ? sheet() : 0);
   bool is_in_place = true;
   bool changes_anything = false;
@@ -128,9 +154,24 @@ std::vector<Expectation> Session::take(string_view text, Manner manner) {
       take_back(edit);
       edit = {.sheet = sheet_, .epoch = epoch_};
       write_unwritten();
+      drop_stored(workbook().cells_with_outdated_values());
+      for (const Statement& statement : statements) {
+        if (manner != Manner::applied || !is_setting(statement, "locale") || options_.load.locale || edit.draft)
+          continue;
+        std::string same = respelt({source_path(), with_bars(draft_->text())}, workbook(), unquoted_body(statement));
+        edit.draft = std::exchange(draft_, std::make_unique<Draft>(std::move(same)));
+      }
       put_all(statements, manner, edit);
       try {
         reload(edit);
+        if (const std::vector<Cell> outdated = draft().has_any(Kind::stored)
+                                                   ? outdated_since(edit.document->workbook, workbook())
+                                                   : std::vector<Cell>();
+            !outdated.empty()) {
+          drop_stored(outdated);
+          std::unique_ptr<Document> without_them = load(draft_->text());
+          swap_document(without_them);
+        }
       } catch (const FileError& error) {
         throw without_places(error, source_path());
       }

@@ -59,6 +59,7 @@ def repl(sheaf):
         ("A1: 1\nA1: 2\n[Two]\nA1: 3\n:undo\n:undo\n:undo\nA1\n:redo\n:redo\n:redo\nA1 + Sheet1!A1", "1 5"),
         ("A1:A3 = ROW()\ntable A2\n  | 5 |\n  | 6 |\n  | 7 |\nSUM(A:A)", "19"),
         ("5\nLET(ans, 1, ans) + ans\nA1 = LET(ans, 1, ans) + ans\nA1", "5 6 7"),
+        ('table A1\n\t1\n"a\n\nb"\t=B1+1\n\nB2 & LEN(A2)\nB1: 5\nB2', "24 6"),
         ("function F(x) = x\n\n  + 1\nF(1)", "2"),
         ("table A1\n  | it's |\n  | 4 |\nname T = A1:A2 as table\n:inline SUM(T[it''s]) --width 80", "=SUM(T[it''s])"),
         ("A1: 1\r\nA1\r\n:quit\nA1", "1"),

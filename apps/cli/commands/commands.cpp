@@ -12,6 +12,7 @@ Command test_command();
 Command convert_command();
 Command info_command();
 Command diff_command();
+Command edit_command();
 Command fit_command();
 Command trace_command();
 Command why_command();
@@ -33,6 +34,7 @@ std::vector<Command> commands() {
       convert_command(),
       info_command(),
       diff_command(),
+      edit_command(),
       fit_command(),
       trace_command(),
       why_command(),

@@ -4,7 +4,7 @@
 
 #include "engine/formats/scan.h"
 #include "engine/formats/sheet/nesting.h"
-#include "engine/formats/sheet/statement.h"
+#include "engine/formats/sheet/pasted_table.h"
 #include "engine/value/error.h"
 
 namespace sheaf::cli {
@@ -14,7 +14,7 @@ constexpr std::string_view kPrompt = "sheaf> ";
 constexpr std::string_view kContinuation = "  ...> ";
 
 // What the lines so far say about the next one.
-enum class Sequel { none, if_indented, if_table_row, if_not_empty, any };
+enum class Sequel { none, if_indented, if_not_empty, any };
 
 // After a line of a formula. As in a file, an indented line continues a statement, but someone who types cannot be kept
 // waiting to see whether one follows.
@@ -37,8 +37,29 @@ bool belongs(Sequel sequel, std::string_view line) {
   if (sequel == Sequel::any) return true;
   if (content.empty()) return false;
   const bool indented = scan::is_space(line[0]);
-  if (sequel == Sequel::if_table_row) return content.starts_with('|') || (indented && is_comment(line));
   return indented || sequel == Sequel::if_not_empty;
+}
+
+// Rows between bars end at the first other line. Pasted rows end as in a file, or at a :command.
+void read_rows(Editor& editor, std::string& entry) {
+  bool has_bars = false;
+  bool is_pasted = false;
+  std::string open_row;  // a pasted row in which a quoted field goes on
+  while (std::optional<std::string> line = editor.read(kContinuation)) {
+    const std::string_view content = scan::trim(*line);
+    const bool is_remark = !is_pasted && is_comment(*line) && scan::is_space((*line)[0]);
+    const bool is_command = content.starts_with(':') && line->find('\t') == std::string::npos;
+    has_bars = has_bars || (!is_pasted && content.starts_with('|'));
+    const PastedRows pasted = has_bars || is_remark ? PastedRows() : read_pasted_rows(open_row += *line + '\n', 1);
+    if (!is_remark &&
+        (has_bars ? !content.starts_with('|') : pasted.rows.empty() || (is_command && !pasted.has_open_quote))) {
+      if (!content.empty()) editor.put_back(std::move(*line));
+      return;
+    }
+    is_pasted = is_pasted || !pasted.rows.empty();
+    if (!pasted.has_open_quote) open_row.clear();
+    entry += '\n' + *line;
+  }
 }
 
 }  // namespace
@@ -66,9 +87,9 @@ std::optional<std::string> read_entry(Editor& editor) {
     nesting.read(lines.emplace_back(std::move(line)));
     return sequel_in_formula(entry, nesting, is_statement && editor.has_more());
   };
-  Sequel sequel = starts_table(entry)        ? Sequel::if_table_row
-                  : ends_with_formula(entry) ? sequel_after(entry)
-                                             : Sequel::none;
+  const bool is_table = starts_table(entry);
+  Sequel sequel = !is_table && ends_with_formula(entry) ? sequel_after(entry) : Sequel::none;
+  if (is_table) read_rows(editor, entry);
   while (sequel != Sequel::none) {
     std::optional<std::string> line = editor.read(kContinuation);
     if (!line) break;
@@ -79,7 +100,7 @@ std::optional<std::string> read_entry(Editor& editor) {
       break;
     }
     entry += (sequel != Sequel::any && !scan::is_space((*line)[0]) ? "\n  " : "\n") + *line;
-    if (sequel != Sequel::if_table_row) sequel = sequel_after(std::move(*line));
+    sequel = sequel_after(std::move(*line));
   }
   editor.remember(entry);
   return entry;

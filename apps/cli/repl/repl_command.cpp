@@ -108,6 +108,9 @@ class Repl {
         {":check", "Find likely mistakes, and what Google Sheets would refuse", &Repl::check},
         {":load FILE", "Open a workbook in place of this one", &Repl::load},
         {":save [FILE]", "Write a .sheet file with its comments, or the xlsx file that is open", &Repl::save},
+        {":insert RANGE", "Insert whole rows or columns, as in 5:6 or C:C", &Repl::insert},
+        {":delete RANGE", "Delete whole rows or columns", &Repl::remove},
+        {":rename OLD=NEW", "Rename a sheet, a named range or a named function", &Repl::rename},
         {":undo", "Take back the last edit", &Repl::undo},
         {":redo", "Make the last edit that was taken back again", &Repl::redo},
         {":time [ENTRY]", "Time an entry, or the calculation of the whole workbook", &Repl::time},
@@ -350,6 +353,14 @@ class Repl {
     if (editor_.is_interactive()) print_note("Saved " + path);
     return Status::success;
   }
+
+  Status edit(string_view operation, string_view argument) {
+    Invocation invocation = invocation_with({{operation, std::string(argument)}});
+    return shared_command(":edit").run(invocation);
+  }
+  Status insert(string_view lines) { return edit("--insert", lines); }
+  Status remove(string_view lines) { return edit("--delete", lines); }
+  Status rename(string_view names) { return edit("--rename", names); }
 
   Status undo(string_view /*argument*/) {
     if (!session_.undo()) throw UsageError("there is nothing to undo");

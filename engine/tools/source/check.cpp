@@ -6,13 +6,13 @@
 
 #include "engine/builtin/registry.h"
 #include "engine/edit/file_text.h"
+#include "engine/edit/outline.h"
 #include "engine/formats/input.h"
 #include "engine/formats/scan.h"
 #include "engine/formats/spelling.h"
 #include "engine/tools/source/formula_check.h"
 #include "engine/tools/source/input_check.h"
 #include "engine/tools/source/lines.h"
-#include "engine/tools/source/outline.h"
 #include "engine/value/unicode.h"
 
 namespace sheaf {

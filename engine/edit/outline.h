@@ -20,7 +20,12 @@ struct Passage {
 // A statement whose `cells` have their sheet.
 struct PlacedStatement : Statement {
   int section = 0;  // what a reference without a sheet means in it
+  bool is_above_headers = false;
 
+  // As `section`, but the formulas of a statement for cells are on the sheet of those.
+  int home() const { return kind == StatementKind::name ? section : cells.sheet; }
+  // Whether it is one of those that make Sheet1 exist without a header.
+  bool opens_first_sheet() const;
   std::vector<Passage> passages() const;
   // A definition's name, without the sheet that it belongs to.
   std::string_view name() const { return subject.substr(subject.rfind('!') + 1); }

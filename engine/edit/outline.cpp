@@ -1,5 +1,6 @@
-#include "engine/tools/source/outline.h"
+#include "engine/edit/outline.h"
 
+#include "engine/edit/cell_text.h"
 #include "engine/edit/file_text.h"
 #include "engine/formats/input.h"
 #include "engine/formats/loading.h"
@@ -35,6 +36,10 @@ std::vector<Passage> fields_of(const Statement& table) {
 }
 
 }  // namespace
+
+bool PlacedStatement::opens_first_sheet() const {
+  return is_above_headers && ((fills_cells(kind) && sheet.empty()) || is_sheet_setting(*this));
+}
 
 std::vector<Passage> PlacedStatement::passages() const {
   if (kind == Kind::table) return fields_of(*this);
@@ -84,7 +89,7 @@ void for_each_statement(const Workbook& workbook, const Source& source,
       section = workbook.find_sheet(unquoted_body(*statement)).value_or(section);
       has_header = true;
     }
-    PlacedStatement placed{std::move(*statement), section};
+    PlacedStatement placed{std::move(*statement), section, !has_header};
     placed.cells.sheet = placed.sheet.empty() ? section : workbook.find_sheet(placed.sheet).value_or(section);
     // Above the first header, the formula of a sheet's own name is on that sheet.
     if (placed.kind == Kind::name && !has_header) placed.section = placed.cells.sheet;
