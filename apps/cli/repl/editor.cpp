@@ -14,8 +14,8 @@
 #include <map>
 #include <utility>
 
+#include "apps/cli/activity.h"
 #include "apps/cli/terminal.h"
-#include "engine/edit/supervisor.h"
 #include "engine/formats/encoding.h"
 
 namespace sheaf::cli {
@@ -220,8 +220,12 @@ std::optional<std::string> Editor::read(std::string_view prompt) {
 
 bool Editor::has_more() const { return !terminal_ || put_back_ || is_input_waiting(); }
 
-void Editor::remember(const std::string& entry) {
-  if (terminal_) terminal_->remember(entry);
+std::optional<std::string> Editor::read_entry() {
+  const std::optional<std::string> first_line = read("sheaf> ");
+  if (!first_line) return std::nullopt;
+  std::string entry = sheaf::read_entry(*first_line, *this);
+  if (terminal_ && entry_kind(entry) > EntryKind::comment) terminal_->remember(entry);
+  return entry;
 }
 
 }  // namespace sheaf::cli

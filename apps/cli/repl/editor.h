@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "engine/edit/entry.h"
+
 namespace sheaf::cli {
 
 // What may replace the end of a line, from the byte `start` on.
@@ -15,22 +17,21 @@ struct Completions {
   std::vector<std::string> words;
 };
 
-class Editor {
+class Editor final : public LineSource {
  public:
   using Completer = std::function<Completions(std::string_view line_so_far)>;
 
   explicit Editor(Completer completer);
-  ~Editor();
+  ~Editor() override;
 
-  bool is_interactive() const { return terminal_ != nullptr; }
-  // Without its line end. Nothing at the end of the input. Throws Interrupted at Ctrl-C.
-  std::optional<std::string> read(std::string_view prompt);
-  // Whether reading on keeps nobody waiting: the input is piped, or more of it has been pasted.
-  bool has_more() const;
-  // Makes it the next line to be read.
-  void put_back(std::string line) { put_back_ = std::move(line); }
-  // Adds to the history, which lasts from one session to the next.
-  void remember(const std::string& entry);
+  // Each of these gives nothing at the end of the input, and throws Interrupted at Ctrl-C.
+  std::optional<std::string> read(std::string_view prompt);  // one line, without its end
+  std::optional<std::string> read_entry();
+
+  std::optional<std::string> read_more() override { return read("  ...> "); }
+  void put_back(std::string line) override { put_back_ = std::move(line); }
+  bool is_interactive() const override { return terminal_ != nullptr; }
+  bool has_more() const override;
 
  private:
   class Terminal;

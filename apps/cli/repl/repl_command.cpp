@@ -9,14 +9,12 @@
 #include "apps/cli/help.h"
 #include "apps/cli/invocation.h"
 #include "apps/cli/repl/completion.h"
-#include "apps/cli/repl/entries.h"
 #include "apps/cli/repl/words.h"
 #include "apps/cli/results.h"
 #include "apps/cli/terminal.h"
 #include "engine/builtin/registry.h"
 #include "engine/edit/constant.h"
 #include "engine/formats/scan.h"
-#include "engine/formats/sheet/statement.h"
 #include "engine/tools/debug/preview.h"
 #include "engine/tools/source/check.h"
 #include "engine/tools/test/test.h"
@@ -76,7 +74,7 @@ class Repl {
     while (!finished_) {
       std::optional<std::string> entry;
       try {
-        entry = read_entry(editor_);
+        entry = editor_.read_entry();
         if (!entry && may_discard()) break;
       } catch (const Interrupted&) {
         comment_.clear();
@@ -137,17 +135,18 @@ class Repl {
       return enter(fmt::format("{}\n{}", std::exchange(last_formula_, ""), entry));
     }
     entry = scan::trim(entry);
-    if (is_comment(entry)) {
+    const EntryKind kind = entry_kind(entry);
+    if (kind == EntryKind::comment) {
       comment_.append(entry) += '\n';
       return Status::success;
     }
     const std::string comment = std::exchange(comment_, "");
     forced_ = false;
-    if (entry.empty()) return Status::success;
+    if (kind == EntryKind::empty) return Status::success;
     last_formula_.clear();
-    if (entry.starts_with(':')) return run_colon_command(entry);
+    if (kind == EntryKind::command) return run_colon_command(entry);
     refuse_shell_command(entry);
-    if (starts_statement(entry)) return enter(comment + std::string(entry));
+    if (kind == EntryKind::statement) return enter(comment + std::string(entry));
     if ((entry == "quit" || entry == "exit" || entry == "help") && !workbook().find_name(entry, session_.sheet())) {
       return entry == "help" ? help("") : quit("");
     }
@@ -182,9 +181,7 @@ class Repl {
   }
 
   // As a cell would show it, so that a mistake is seen where it is made.
-  void show_result(const Statement& formula) {
-    Range cells = formula.cells;
-    cells.sheet = workbook().find_sheet(formula.sheet).value_or(session_.sheet());
+  void show_result(Range cells) {
     const Value first = workbook().value(cells.corner());
     if (first.is_error()) return print_note(visible(explain_error(workbook(), first, cells.corner())), Style::red);
     if (cells.is_cell()) cells = workbook().spill_at(cells.corner()).value_or(cells);
@@ -200,12 +197,9 @@ class Repl {
       print_report(result.detail, Style::red);
       status = Status::failure;
     }
-    for (const Statement& statement : parse_statements({"", statements})) {
-      const StatementKind kind = statement.kind;
-      if (kind == StatementKind::formula || kind == StatementKind::function || kind == StatementKind::name) {
-        last_formula_ = statement.text;
-      }
-      if (kind == StatementKind::formula && editor_.is_interactive()) show_result(statement);
+    if (const std::optional<EnteredFormula> formula = entered_formula(statements, workbook(), session_.sheet())) {
+      last_formula_ = formula->statement;
+      if (formula->cells && editor_.is_interactive()) show_result(*formula->cells);
     }
     return status;
   }

@@ -1,31 +1,17 @@
 #include "apps/cli/repl/words.h"
 
 #include "apps/cli/arguments.h"
+#include "engine/edit/entry.h"
 #include "engine/formats/scan.h"
-#include "engine/syntax/tokens.h"
 
 namespace sheaf::cli {
-namespace {
-
-// Up to the next space outside brackets and quotes.
-std::string_view take_word(std::string_view& text) {
-  Tokenizer tokenizer(text);
-  while (const std::optional<Token> token = tokenizer.next()) {
-    if (token->kind == TokenKind::space && token->depth == 0 && scan::is_space(token->text[0])) {
-      return scan::take(text, size_t(token->text.data() - text.data()));
-    }
-  }
-  return scan::take(text, text.size());
-}
-
-}  // namespace
 
 std::vector<std::string> split_words(std::string_view text, std::span<const Option> options) {
   std::vector<std::string> words;
   std::string_view value;  // what the last of the words spans, if it may go on
   bool in_list = false;
   for (text = scan::trim(text); !text.empty(); text = scan::trim(text)) {
-    const std::string_view word = take_word(text);
+    const std::string_view word = take_argument(text);
     if (looks_like_option(word.substr(0, word.find('=')))) {
       const auto option = std::ranges::find(options, word, &Option::name);
       in_list = option != options.end() && option->arity == Arity::list;

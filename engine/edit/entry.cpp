@@ -1,4 +1,4 @@
-#include "apps/cli/repl/entries.h"
+#include "engine/edit/entry.h"
 
 #include <deque>
 
@@ -7,11 +7,14 @@
 #include "engine/formats/sheet/pasted_table.h"
 #include "engine/value/error.h"
 
-namespace sheaf::cli {
+namespace sheaf {
 namespace {
 
-constexpr std::string_view kPrompt = "sheaf> ";
-constexpr std::string_view kContinuation = "  ...> ";
+// #N/A is no comment, but a formula.
+bool is_comment(std::string_view line) {
+  line = scan::trim(line);
+  return line.starts_with('#') && !parse_error_code(line.substr(0, line.find_first_of(" \t+-*&^=<>")));
+}
 
 // What the lines so far say about the next one.
 enum class Sequel { none, if_indented, if_not_empty, any };
@@ -41,11 +44,11 @@ bool belongs(Sequel sequel, std::string_view line) {
 }
 
 // Rows between bars end at the first other line. Pasted rows end as in a file, or at a :command.
-void read_rows(Editor& editor, std::string& entry) {
+void read_rows(LineSource& source, std::string& entry) {
   bool has_bars = false;
   bool is_pasted = false;
   std::string open_row;  // a pasted row in which a quoted field goes on
-  while (std::optional<std::string> line = editor.read(kContinuation)) {
+  while (std::optional<std::string> line = source.read_more()) {
     const std::string_view content = scan::trim(*line);
     const bool is_remark = !is_pasted && is_comment(*line) && scan::is_space((*line)[0]);
     const bool is_command = content.starts_with(':') && line->find('\t') == std::string::npos;
@@ -53,7 +56,7 @@ void read_rows(Editor& editor, std::string& entry) {
     const PastedRows pasted = has_bars || is_remark ? PastedRows() : read_pasted_rows(open_row += *line + '\n', 1);
     if (!is_remark &&
         (has_bars ? !content.starts_with('|') : pasted.rows.empty() || (is_command && !pasted.has_open_quote))) {
-      if (!content.empty()) editor.put_back(std::move(*line));
+      if (!content.empty()) source.put_back(std::move(*line));
       return;
     }
     is_pasted = is_pasted || !pasted.rows.empty();
@@ -64,46 +67,69 @@ void read_rows(Editor& editor, std::string& entry) {
 
 }  // namespace
 
-bool is_comment(std::string_view line) {
-  line = scan::trim(line);
-  return line.starts_with('#') && !parse_error_code(line.substr(0, line.find_first_of(" \t+-*&^=<>")));
-}
-
 bool continues_formula(std::string_view line) {
   const std::string_view content = scan::trim(line);
   return !content.empty() && scan::is_blank(line[0]) &&
          std::string_view("+-*/^&<>").find(content[0]) != std::string_view::npos;
 }
 
-std::optional<std::string> read_entry(Editor& editor) {
-  std::optional<std::string> first = editor.read(kPrompt);
-  if (!first || scan::trim(*first).empty() || is_comment(*first)) return first;
+std::string read_entry(std::string_view first_line, LineSource& source) {
+  if (scan::trim(first_line).empty() || is_comment(first_line)) return std::string(first_line);
   // Its indent stays, so that the caller can tell that it may belong to the statement before.
-  std::string entry((continues_formula(*first) ? "  " : "") + std::string(scan::trim(*first)));
+  std::string entry((continues_formula(first_line) ? "  " : "") + std::string(scan::trim(first_line)));
   const bool is_statement = starts_statement(entry);
   std::deque<std::string> lines;  // which the nesting points into
   Nesting nesting;
   const auto sequel_after = [&](std::string line) {
     nesting.read(lines.emplace_back(std::move(line)));
-    return sequel_in_formula(entry, nesting, is_statement && editor.has_more());
+    return sequel_in_formula(entry, nesting, is_statement && source.has_more());
   };
   const bool is_table = starts_table(entry);
   Sequel sequel = !is_table && ends_with_formula(entry) ? sequel_after(entry) : Sequel::none;
   if (is_table) read_rows(editor, entry);
   while (sequel != Sequel::none) {
-    std::optional<std::string> line = editor.read(kContinuation);
+    std::optional<std::string> line = source.read_more();
     if (!line) break;
     // Some terminals paste an empty line after each line of a Windows file.
-    if (sequel == Sequel::if_indented && line->empty() && editor.is_interactive() && editor.has_more()) continue;
+    if (sequel == Sequel::if_indented && line->empty() && source.is_interactive() && source.has_more()) continue;
     if (!belongs(sequel, *line)) {
-      if (!scan::trim(*line).empty()) editor.put_back(std::move(*line));
+      if (!scan::trim(*line).empty()) source.put_back(std::move(*line));
       break;
     }
     entry += (sequel != Sequel::any && !scan::is_space((*line)[0]) ? "\n  " : "\n") + *line;
     sequel = sequel_after(std::move(*line));
   }
-  editor.remember(entry);
   return entry;
 }
 
-}  // namespace sheaf::cli
+EntryKind entry_kind(std::string_view entry) {
+  entry = scan::trim(entry);
+  if (entry.empty()) return EntryKind::empty;
+  if (is_comment(entry)) return EntryKind::comment;
+  if (entry.starts_with(':')) return EntryKind::command;
+  return starts_statement(entry) ? EntryKind::statement : EntryKind::formula;
+}
+
+std::optional<EnteredFormula> entered_formula(std::string_view entry, const Workbook& workbook, int sheet) {
+  const Source source{"", entry};
+  std::vector<Diagnostic> faults;  // there are none, as it was entered
+  const std::optional<Statement> statement = StatementReader(source, faults).next();
+  const StatementKind kind = statement ? statement->kind : StatementKind::input;
+  if (kind == StatementKind::function || kind == StatementKind::name) return EnteredFormula{statement->text};
+  if (kind != StatementKind::formula) return std::nullopt;
+  Range cells = statement->cells;
+  cells.sheet = workbook.find_sheet(statement->sheet).value_or(sheet);
+  return EnteredFormula{statement->text, cells};
+}
+
+std::string_view take_argument(std::string_view& text) {
+  Tokenizer tokenizer(text);
+  while (const std::optional<Token> token = tokenizer.next()) {
+    if (token->kind == TokenKind::space && token->depth == 0 && scan::is_space(token->text[0])) {
+      return scan::take(text, size_t(token->text.data() - text.data()));
+    }
+  }
+  return scan::take(text, text.size());
+}
+
+}  // namespace sheaf
