@@ -86,7 +86,7 @@ std::string read_entry(std::string_view first_line, LineSource& source) {
   };
   const bool is_table = starts_table(entry);
   Sequel sequel = !is_table && ends_with_formula(entry) ? sequel_after(entry) : Sequel::none;
-  if (is_table) read_rows(editor, entry);
+  if (is_table) read_rows(source, entry);
   while (sequel != Sequel::none) {
     std::optional<std::string> line = source.read_more();
     if (!line) break;

@@ -29,13 +29,13 @@ bool may_be_ambiguous(const Statement& statement, const Workbook& workbook) {
 
 // A sheet in hand never shrinks, but one that is loaded is only as large as its contents.
 bool may_shrink(const Statement& statement, const Workbook& workbook, int sheet) {
-  const std::optional<Range> cells = covered(statement, sheet);
-  if (!cells || statement.kind == Kind::formula || !statement.body.empty()) return false;
+  if (statement.kind != Kind::input || !statement.body.empty()) return false;
+  const Range& cells = statement.cells;
   const Size size = workbook.entered_size(sheet);
   const Size declared = workbook.declared_size(sheet);
   const auto ends_at = [](int first, int last, int edge) { return first < edge && last + 1 >= edge; };
-  return (size.rows > declared.rows && ends_at(cells->top, cells->bottom, size.rows)) ||
-         (size.columns > declared.columns && ends_at(cells->left, cells->right, size.columns));
+  return (size.rows > declared.rows && ends_at(cells.top, cells.bottom, size.rows)) ||
+         (size.columns > declared.columns && ends_at(cells.left, cells.right, size.columns));
 }
 
 // The cells that use a stored result in the new workbook, although their formula or what it reads was another.
