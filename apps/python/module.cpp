@@ -238,6 +238,9 @@ void bind_edits(nb::class_<Book>& type) {
   type.def("_type", of_texts(&api::Workbook::type), nb::arg().none(), nb::arg().none());
   type.def("_apply", of_texts(&api::Workbook::apply), nb::arg().none());
   type.def("_add_sheet", of_texts(&api::Workbook::add_sheet), nb::arg().none());
+  type.def("_insert", of_texts(&api::Workbook::insert), nb::arg().none());
+  type.def("_delete", of_texts(&api::Workbook::remove), nb::arg().none());
+  type.def("_rename", of_texts(&api::Workbook::rename), nb::arg().none(), nb::arg().none());
   type.def("_add_function", &Book::add_function);
 }
 

@@ -47,6 +47,16 @@ def test_a_name_follows_its_new_definition(savings):
     assert (savings["rate"], savings["B1"]) == (2, 1)
 
 
+def test_structural_edits(savings):
+    savings["rate"] = 1
+    savings.insert("1:2")
+    savings.delete("A:A")
+    savings.rename("rate", "growth")
+    savings["years"] = 3
+    assert savings.formula("A5") == "=1000 * (1 + growth) ^ years"
+    assert savings["A3:A5"] == [[1], [3], [8000]]
+
+
 def test_a_failure_has_its_place():
     Path("a.sheet").write_text("A1: 1\nA2 = 1 + * 2\n")
     with pytest.raises(sheaf.Failure, match="a.sheet:2") as caught:

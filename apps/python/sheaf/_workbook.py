@@ -91,6 +91,18 @@ class Workbook(_core.Book):
     def add_sheet(self, name: str) -> None:
         self._add_sheet(name)
 
+    def insert(self, cells: str) -> None:
+        """Inserts whole rows or columns, such as "Data!5:6" or "C:C". References follow as in Sheets."""
+        self._insert(cells)
+
+    def delete(self, cells: str) -> None:
+        """Deletes whole rows or columns. A reference to a deleted cell becomes #REF!."""
+        self._delete(cells)
+
+    def rename(self, old: str, new: str) -> None:
+        """Renames a sheet, a named range or a named function, with every mention of it."""
+        self._rename(old, new)
+
     def rows(self, formula: str) -> list[list[Any]]:
         """As `book[formula]`, but a single value is a row too."""
         return self._rows(formula)
