@@ -96,7 +96,8 @@ void RowOrder::refine(const Context& context, const Table& key_column, bool asce
     sort_by_keys(items);
     for (size_t first = 0, i = 1; i <= items.size(); ++i) {
       rows_[start + i - 1] = int(items[i - 1].index);
-      if (i < items.size() && (tied_[start + i] = are_tied(key_column, items[i - 1], items[i]))) continue;
+      if (i < items.size()) tied_[start + i] = are_tied(key_column, items[i - 1], items[i]);
+      if (i < items.size() && tied_[start + i]) continue;
       if (items[first].key != items[i - 1].key) std::sort(&rows_[start + first], &rows_[start + first] + (i - first));
       first = i;
     }
