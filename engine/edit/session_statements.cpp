@@ -270,7 +270,8 @@ std::optional<std::string> Session::put_all(std::span<const Statement> statement
     if (manner == Manner::applied && kind == Kind::table_from) {
       const std::string alone =
           "table A1 " + std::string(statement.text.substr(size_t(statement.subject.end() - statement.text.begin())));
-      for (const Range& table : load(alone)->file_tables) {
+      const std::unique_ptr<Document> measured = load(alone);
+      for (const Range& table : measured->file_tables) {
         source.clear(Range::of(statement.cells.corner(), table.size()),
                      statement.sheet.empty() ? section : statement.sheet);
       }
