@@ -52,9 +52,9 @@ bool Draft::put_cells(const Statement& statement, string_view sheet) {
   if (statement.kind == Kind::table) {
     // An empty field shows what an included file has there, and no longer what this one had.
     const auto meets_it = [&](const Range& table) { return table.overlaps(*added.cells); };
-    is_same = !has_empty_field(statement, added.cells->columns()) ||
-              (overlapping(*added.cells, added.sheet).empty() &&
-               std::ranges::none_of(file_tables(added.sheet), meets_it));
+    is_same =
+        !has_empty_field(statement, added.cells->columns()) ||
+        (overlapping(*added.cells, added.sheet).empty() && std::ranges::none_of(file_tables(added.sheet), meets_it));
     if (const std::optional<Place> old = file_table_at(*added.cells, added.sheet)) {
       Slot stand_in = at(*old);  // so that the new table takes its place
       stand_in.kind = Kind::table;

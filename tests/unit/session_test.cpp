@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <sheaf/sheaf.h>
 
+#include <algorithm>
 #include <cmath>
 #include <filesystem>
 #include <fstream>
