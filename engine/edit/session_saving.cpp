@@ -135,7 +135,7 @@ std::vector<std::string> Session::save(const std::string& path, Overwrite overwr
   // A new load has only included the file, and knows nothing of its bytes.
   if (file_type(sources_.path) == FileType::xlsx && !document().original)
     document().original = load(std::nullopt)->original;
-  Saved saved = sheaf::save(document(), path);
+  Saved saved = sheaf::save(document(), path, 0, {sources_.path, *sources_.bytes, options_.load.encoding});
   write(path, saved.bytes, overwrite);
   // A workbook that goes to another kind of file is only exported.
   if (!has_own_source() && file_type(path) == file_type(sources_.path)) {
