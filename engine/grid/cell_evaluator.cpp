@@ -267,7 +267,14 @@ Value CellEvaluator::prepare(const Range& range, Context& context) {
   return cycle_error_.is_error() ? cycle_error_ : cycle_error(context.here());
 }
 
+// Only iterative calculation looks at a cell that is still pending.
+bool CellEvaluator::is_prepared(Cell cell) const {
+  const SheetColumn* column = grid_.find_column(cell.sheet, cell.column);
+  return !column || !column->pending.contains(cell.row) || state_.iteration.count > 0;
+}
+
 CellBlock CellEvaluator::block(Cell first, int most) const {
+  SHEAF_ASSERT(is_prepared(first));
   const SheetColumn* column = grid_.find_column(first.sheet, first.column);
   return column ? column->values.block(first.row, most) : CellBlock{.count = most};
 }

@@ -30,7 +30,10 @@ class CellEvaluator final : public CellSource {
 
   Value read(Cell cell, Context& context) override;
   Value prepare(const Range& range, Context& context) override;
-  Value peek(Cell cell) const override { return grid_.peek(cell); }
+  Value peek(Cell cell) const override {
+    SHEAF_ASSERT(is_prepared(cell));
+    return grid_.peek(cell);
+  }
   CellBlock block(Cell first, int most) const override;
   Size filled_size(const Range& range) const override { return summaries_.of(range).filled; }
   bool is_finished(const Range& range) const override;
@@ -68,6 +71,7 @@ class CellEvaluator final : public CellSource {
   };
   struct TooDeep {};
 
+  bool is_prepared(Cell cell) const;
   // False if the cell is part of a cycle that is still open.
   bool require(Cell cell, Context& context);
   bool require_stale_spills(const Range& range, Context& context);

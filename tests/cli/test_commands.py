@@ -158,7 +158,7 @@ def test_timeout(sheaf):
 @not_sanitized
 @pytest.mark.parametrize("limit", [resource.RLIMIT_AS, resource.RLIMIT_DATA])
 def test_running_out_of_memory_is_a_message_and_the_repl_goes_on(sheaf, limit):
-    greedy = "LET(f, LAMBDA(f, n, LET(a, SEQUENCE(1e7, 1, n), b, f(f, n + 1), INDEX(a, b))), f(f, 1))"
+    greedy = "LET(f, LAMBDA(f, n, LET(a, TOROW(SEQUENCE(1e7, 1, n), 1), b, f(f, n + 1), INDEX(a, b))), f(f, 1))"
     lines = f"A1: 7\nB1 = {greedy}\nB1\nB1 = A1 + 1\nB1\n"
     result = sheaf(input=lines, status=2, preexec_fn=lambda: resource.setrlimit(limit, (1 << 29, 1 << 29)))
     assert (result.stdout, result.stderr) == ("8\n", "sheaf: out of memory\n")

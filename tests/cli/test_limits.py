@@ -51,7 +51,7 @@ REFUSED_FILES = {
 @pytest.mark.parametrize("name", REFUSED_FILES)
 def test_a_file_past_a_limit_is_refused_in_a_few_lines(run, name):
     text, cause = REFUSED_FILES[name]
-    message = run(text, status=2).stderr
+    message = run(text, "--allow-read", "/", status=2).stderr
     assert message.startswith("a.sheet:1:")
     assert cause in message
     assert len(message) < 500
@@ -141,7 +141,7 @@ def test_formats_over_whole_sheets_and_rows(run, line):
 
 @not_sanitized
 def test_large_arrays_in_many_cells(run):
-    assert "limit of 50000000 cells" in run("A1:Z1 = SEQUENCE(1e7)", "--show", "Z1").stdout
+    assert "limit of 50000000 cells" in run("A1:Z1 = SEQUENCE(1e7)", "--show", "SUM(A1:Z1)").stdout
 
 
 @not_sanitized

@@ -9,7 +9,7 @@ namespace {
 
 using Kind = Symbol::Kind;
 
-// A longer loop does better by itself, where it can use blocks and threads, and where Ctrl-C is noticed.
+// A longer loop does better by itself, where it can use blocks and threads.
 constexpr double kMostSteps = 128;
 constexpr uint64_t kLoopRole = 11;
 constexpr uint64_t kPeelRole = 12;

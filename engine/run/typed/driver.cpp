@@ -181,6 +181,7 @@ bool Driver::choose_program(int64_t step) {
 
   Version* last_misfit = nullptr;
   Site* culprit = nullptr;
+  Site* state_site = nullptr;
   const int size = versions.size();
   const int latest = versions.latest.load(kRelaxed);
   for (int tried = 0; tried < size; ++tried) {
@@ -203,6 +204,7 @@ bool Driver::choose_program(int64_t step) {
     if (evaluator.exhausted()) return false;
     last_misfit = &version;
     culprit = machine_.failed;
+    state_site = program->state_site;
     if (culprit && culprit->is_fickle) break;
   }
   if (!is_typical || (last_misfit && !culprit && ++misfits_ < 3)) return false;
@@ -210,7 +212,7 @@ bool Driver::choose_program(int64_t step) {
     return ++misfits_ < 2 * Versions::kMost && choose_program(step);
   // No further version can help, so the last that was tried must learn to assume less.
   if (last_misfit) {
-    (culprit ? culprit : last_misfit->program()->state_site)->fail();
+    if (Site* site = culprit ? culprit : state_site) site->fail();
     last_misfit->record(0, 1, 0);
   }
   return false;

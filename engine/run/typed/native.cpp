@@ -495,6 +495,8 @@ class Emitter : Xbyak::CodeGenerator {
         sub(r14, step.depth + 1);
         return jmp(*restart_);
       case Op::begin_loop:
+        cmp(byte[r15], 0);  // short loops within each other can take long
+        jne(*failed_);
         return L(*open_loops_.emplace_back(&new_label(), &new_label()).first);
       case Op::end_loop:
         jump_if(true, step.operands[0], *open_loops_.back().first);
