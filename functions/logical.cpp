@@ -51,6 +51,7 @@ Value first_equal(const Value& subject, Lazy first_case, Rest<Lazy> rest) {
   for (size_t i = 0; i < rest.size(); i += 2) {
     const Value& candidate = (i == 0 ? first_case : rest[i - 1]).scalar();
     if (candidate.is_error()) return candidate;
+    if (candidate.is_lambda()) return value_error("a lambda stands where a value is needed");
     if (equal(subject, candidate)) return rest[i].whole();
   }
   return rest.size() % 2 == 0 ? rest[rest.size() - 1].whole()
