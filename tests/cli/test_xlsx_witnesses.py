@@ -90,6 +90,12 @@ def test_a_cycle_with_values_shows_iteration(sheaf):
     assert show(sheaf, "B1", "--set", "A1=900") == [[pytest.approx(1000)]]
 
 
+def test_an_unfinished_cycle_does_not_drift_while_other_readings_are_tried(sheaf):
+    cycle = [cell("A1", 11.11, "10+B1"), cell("B1", 1.111, "A1/10")]
+    write("a.xlsx", {"S": worksheet(*cycle, cell("C1", "1,5", '1.5&""'))})
+    assert "the locale de-DE" in matches(sheaf)[0]
+
+
 def test_a_cycle_that_failed_in_sheets_fails_here(sheaf):
     write("a.xlsx", {"S": worksheet(cell("A1", "#REF!", "B1"), cell("B1", "#REF!", "A1"))})
     assert "set iterations" not in matches(sheaf)[1]

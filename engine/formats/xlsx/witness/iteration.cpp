@@ -53,14 +53,18 @@ void recover_iteration(Search& search) {
   }
   if (stated.count == 0 && 2 * failed_there >= cyclic.size()) return;
   const std::vector<Cell> cells = cells_between(workbook, cyclic);
+  // Volatile cells count too: a time stamp calls NOW, but only once.
+  const auto is_as_saved = [&](Cell cell) {
+    const Value* saved = search.saved_at(cell);
+    return !saved || agrees(workbook.value(cell), *saved);
+  };
   const auto settles_with = [&](Iteration iteration) {
     workbook.set_iteration(iteration);
+    // A cycle that has only happened to stop at the stored values would move on with the next calculation.
+    const bool stops_there = std::ranges::all_of(cells, is_as_saved);
+    if (stops_there) workbook.invalidate();
     search.compare_again();
-    // Volatile cells count too: a time stamp calls NOW, but only once.
-    return std::ranges::all_of(cells, [&](Cell cell) {
-      const Value* saved = search.saved_at(cell);
-      return !saved || agrees(workbook.value(cell), *saved);
-    });
+    return stops_there && std::ranges::all_of(cells, is_as_saved);
   };
   if (stated.count == 0) search.note("iterative calculation");
   const Iteration likeliest = stated.count > 0 ? stated : kAsInSheets;
