@@ -97,4 +97,11 @@ std::optional<std::string_view> foreign_kind(std::string_view bytes) {
   return {};
 }
 
+std::string with_line_feeds(std::string_view text) {
+  std::string unified;
+  for (size_t i = 0; i < text.size(); ++i)
+    if (!text.substr(i).starts_with("\r\n")) unified += text[i] == '\r' ? '\n' : text[i];
+  return unified;
+}
+
 }  // namespace sheaf

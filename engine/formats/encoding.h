@@ -14,6 +14,9 @@ bool is_utf8(std::string_view bytes);
 std::string_view decode(std::string_view bytes, const std::optional<std::string>& encoding, const std::string& path,
                         std::string& storage, int first_line = 1);
 
+// With \n for each \r\n and each lone \r.
+std::string with_line_feeds(std::string_view text);
+
 // What the first bytes show a file to be, as in "a PDF document", if it is of a known kind that is no table or .sheet
 // file.
 std::optional<std::string_view> foreign_kind(std::string_view bytes);

@@ -48,6 +48,9 @@ inline constexpr Rule kListAsNumber{"list-as-number", Severity::warning};
 inline constexpr Rule kReadAsText{"read-as-text", Severity::warning};
 inline constexpr Rule kUnknownCode{"unknown-code", Severity::warning};
 inline constexpr Rule kCorrection{"correction", Severity::note};
+// These two need a calculation, so only an editor shows them.
+inline constexpr Rule kFailedExpectation{"failed-expectation", Severity::error};
+inline constexpr Rule kNotCalculated{"not-calculated", Severity::note};
 
 // Those that a comment can silence.
 inline constexpr Rule kSilenceable[] = {

@@ -25,15 +25,18 @@ class SheetFormatter {
     for (const Statement& statement : statements) {
       if (!statement.rows.empty()) {
         align(statement);
-      } else if (const std::string text = formatted(statement); !text.empty() && text.size() <= kMaxFormulaBytes) {
-        replace(statement.text, text);
+        continue;
       }
+      has_failed_ = false;
+      const std::string text = formatted(statement);
+      if (!text.empty() && text.size() <= kMaxFormulaBytes && !has_failed_) replace(statement.text, text);
     }
-    if (!faults_.empty()) throw FileError(std::move(faults_));
     replace(rest_.substr(rest_.size()), "");
     while (text_.ends_with('\n')) text_.pop_back();
     return text_.empty() ? text_ : text_ + '\n';
   }
+
+  const std::vector<Diagnostic>& faults() const { return faults_; }
 
  private:
   // Copies the lines before `part` without their trailing spaces, and puts the text for the part and its indentation.
@@ -52,6 +55,7 @@ class SheetFormatter {
     auto parsed = read_formula(part, conventions_);
     if (const auto* formula = std::get_if<FormulaPtr>(&parsed)) return *formula;
     auto& error = std::get<SyntaxError>(parsed);
+    has_failed_ = true;
     if (faults_.size() < kMaxFaults) {
       faults_.push_back(source_.fault(statement, part.substr(error.offset), std::move(error.message)));
     }
@@ -116,6 +120,7 @@ class SheetFormatter {
   string_view rest_;
   std::string text_;
   std::vector<Diagnostic> faults_;
+  bool has_failed_ = false;  // whether a formula of the present statement does not parse
 };
 
 // Whether 1,5 is one number or two depends on the locale, which may also come from an included file.
@@ -141,7 +146,18 @@ std::string format_sheet(string_view bytes, const std::string& path, size_t widt
   const Source source{path, sheet_text(bytes, path, options, storage)};
   const std::vector<Statement> statements = parse_statements(source);
   const Conventions conventions = conventions_of(source, statements, functions, options);
-  return in_style_of(bytes, SheetFormatter(source, conventions, width).format(statements));
+  SheetFormatter formatter(source, conventions, width);
+  const std::string formatted = formatter.format(statements);
+  if (!formatter.faults().empty()) throw FileError(formatter.faults());
+  return in_style_of(bytes, formatted);
+}
+
+std::string format_what_parses(const Source& source, const Conventions& conventions, size_t width) {
+  std::vector<Statement> statements;
+  std::vector<Diagnostic> faults;
+  StatementReader reader(source, faults);
+  while (auto statement = reader.next()) statements.push_back(std::move(*statement));
+  return SheetFormatter(source, conventions, width).format(statements);
 }
 
 }  // namespace sheaf
