@@ -4,12 +4,13 @@
 
 #include "engine/formats/encoding.h"
 #include "engine/formats/input.h"
-#include "engine/syntax/layout.h"
+#include "engine/formats/sheet/formula_layout.h"
 #include "engine/syntax/printer.h"
 #include "engine/value/locale/conventions.h"
 #include "engine/value/locale/pattern.h"
 #include "engine/value/locale/typed_input.h"
 #include "tests/fuzz/targets.h"
+#include "functions/catalog.h"
 
 namespace sheaf::fuzz {
 namespace {
@@ -18,7 +19,7 @@ std::string flat(const Formula& formula) { return print_flat(formula, formula.ro
 
 std::string laid_out(const Formula& formula) {
   std::string text;
-  lay_out(formula, 30, text);
+  lay_out(formula, standard_functions(), 30, text);
   return text;
 }
 

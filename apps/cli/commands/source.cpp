@@ -6,7 +6,7 @@
 #include "apps/cli/invocation.h"
 #include "apps/cli/terminal.h"
 #include "engine/formats/loading.h"
-#include "engine/syntax/layout.h"
+#include "engine/formats/sheet/formula_layout.h"
 #include "engine/syntax/parser.h"
 #include "engine/tools/debug/preview.h"
 #include "engine/tools/source/call_order.h"
@@ -110,7 +110,7 @@ Status run_inline(Invocation& invocation) {
       parse_or_spoil(flat, {.decimal_comma = workbook.conventions().locale().decimal_mark == ','});
   std::string text = "=";
   if (const auto width = width_of(invocation); width && formula->fault.empty()) {
-    lay_out(*formula, *width, text);
+    lay_out(*formula, workbook.builtins(), *width, text);
   } else {
     text += flat;
   }

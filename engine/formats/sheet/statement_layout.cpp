@@ -1,7 +1,7 @@
 #include "engine/formats/sheet/statement_layout.h"
 
 #include "engine/formats/scan.h"
-#include "engine/syntax/layout.h"
+#include "engine/formats/sheet/formula_layout.h"
 #include "engine/syntax/printer.h"
 #include "engine/value/unicode.h"
 
@@ -15,14 +15,13 @@ void add_keyword(std::string& text, std::string_view word, size_t following, siz
   text.append(after_comment || better_below ? "\n  " : " ").append(word);
 }
 
-std::string lay_out_expectation(const Formula& actual, const Formula* expected, std::string_view tolerance,
-                                size_t width) {
+std::string lay_out_expectation(const Formula& actual, const Formula* expected, std::string_view tolerance, const BuiltinRegistry& builtins, size_t width) {
   std::string text = "expect ";
-  lay_out(actual, width, text);
+  lay_out(actual, builtins, width, text);
   if (expected == nullptr) return text;
   const size_t trailing = tolerance.empty() ? 0 : tolerance.size() + std::string_view(" within ").size();
   add_keyword(text, "is", display_width(print_flat(*expected, expected->root())) + trailing, width);
-  lay_out(*expected, width, text += ' ', trailing);
+  lay_out(*expected, builtins, width, text += ' ', trailing);
   if (tolerance.empty()) return text;
   add_keyword(text, "within", tolerance.size(), width);
   return text.append(" ").append(tolerance);

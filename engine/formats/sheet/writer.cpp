@@ -15,7 +15,7 @@
 #include "engine/formats/sheet/statement_layout.h"
 #include "engine/formats/spelling.h"
 #include "engine/formats/table_layout.h"
-#include "engine/syntax/layout.h"
+#include "engine/formats/sheet/formula_layout.h"
 #include "engine/value/array.h"
 #include "engine/value/locale/conventions.h"
 #include "engine/value/locale/number_text.h"
@@ -280,7 +280,7 @@ class SheetWriter {
       if (expectation.sheet != sheet) continue;
       const FormulaPtr expected = expectation.expected ? respelt(*expectation.expected) : nullptr;
       const std::string tolerance = expectation.tolerance ? exact_number(*expectation.tolerance) : "";
-      add(lay_out_expectation(*respelt(*expectation.actual), expected.get(), tolerance, kDefaultWidth) + '\n');
+      add(lay_out_expectation(*respelt(*expectation.actual), expected.get(), tolerance, workbook_.builtins(), kDefaultWidth) + '\n');
     }
   }
 

@@ -6,7 +6,7 @@
 #include "engine/formats/scan.h"
 #include "engine/formats/sheet/statement_layout.h"
 #include "engine/formats/table_layout.h"
-#include "engine/syntax/layout.h"
+#include "engine/formats/sheet/formula_layout.h"
 #include "engine/value/locale/conventions.h"
 #include "engine/value/unicode.h"
 
@@ -18,8 +18,8 @@ using std::string_view;
 
 class SheetFormatter {
  public:
-  SheetFormatter(const Source& source, const Conventions& conventions, size_t width)
-      : source_(source), conventions_(conventions), width_(width), rest_(source.text) {}
+  SheetFormatter(const Source& source, const Conventions& conventions, const BuiltinRegistry& builtins, size_t width)
+      : source_(source), conventions_(conventions), builtins_(builtins), width_(width), rest_(source.text) {}
 
   std::string format(const std::vector<Statement>& statements) {
     for (const Statement& statement : statements) {
@@ -65,7 +65,7 @@ class SheetFormatter {
   std::string expectation(const Statement& statement) {
     const FormulaPtr actual = read(statement, statement.subject);
     const FormulaPtr expected = statement.body.empty() ? nullptr : read(statement, statement.body);
-    return lay_out_expectation(*actual, expected.get(), statement.option, width_);
+    return lay_out_expectation(*actual, expected.get(), statement.option, builtins_, width_);
   }
 
   // Empty for a statement that holds no formula.
@@ -82,7 +82,7 @@ class SheetFormatter {
     } else if (statement.kind != Kind::formula) {
       return "";
     }
-    lay_out(*read(statement, statement.body), width_, text += " = ");
+    lay_out(*read(statement, statement.body), builtins_, width_, text += " = ");
     if (statement.option.empty()) return text;
     const std::string layout = layout_text(parse_layout(statement.option).value_or(TableLayout()));
     add_keyword(text, "as table" + (layout.empty() ? "" : ' ' + layout), 0, width_);
@@ -116,6 +116,7 @@ class SheetFormatter {
 
   const Source& source_;
   const Conventions& conventions_;
+  const BuiltinRegistry& builtins_;
   size_t width_;
   string_view rest_;
   std::string text_;
@@ -146,18 +147,18 @@ std::string format_sheet(string_view bytes, const std::string& path, size_t widt
   const Source source{path, sheet_text(bytes, path, options, storage)};
   const std::vector<Statement> statements = parse_statements(source);
   const Conventions conventions = conventions_of(source, statements, functions, options);
-  SheetFormatter formatter(source, conventions, width);
+  SheetFormatter formatter(source, conventions, functions, width);
   const std::string formatted = formatter.format(statements);
   if (!formatter.faults().empty()) throw FileError(formatter.faults());
   return in_style_of(bytes, formatted);
 }
 
-std::string format_what_parses(const Source& source, const Conventions& conventions, size_t width) {
+std::string format_what_parses(const Source& source, const Workbook& workbook, size_t width) {
   std::vector<Statement> statements;
   std::vector<Diagnostic> faults;
   StatementReader reader(source, faults);
   while (auto statement = reader.next()) statements.push_back(std::move(*statement));
-  return SheetFormatter(source, conventions, width).format(statements);
+  return SheetFormatter(source, workbook.conventions(), workbook.builtins(), width).format(statements);
 }
 
 }  // namespace sheaf

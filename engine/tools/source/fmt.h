@@ -13,7 +13,7 @@ namespace sheaf {
 std::string format_sheet(std::string_view bytes, const std::string& path, size_t width,
                          const BuiltinRegistry& functions, const LoadOptions& options);
 
-// The same for text that may be broken: a statement with a fault stays as it is.
-std::string format_what_parses(const Source& source, const Conventions& conventions, size_t width);
+// The same for text that may be broken: a statement with a fault stays as it is. The workbook gives the locale.
+std::string format_what_parses(const Source& source, const Workbook& workbook, size_t width);
 
 }  // namespace sheaf

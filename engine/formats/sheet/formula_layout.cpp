@@ -1,4 +1,4 @@
-#include "engine/syntax/layout.h"
+#include "engine/formats/sheet/formula_layout.h"
 
 #include <algorithm>
 
@@ -6,6 +6,8 @@
 #include "engine/syntax/printer.h"
 #include "engine/syntax/tokens.h"
 #include "engine/value/unicode.h"
+#include "engine/builtin/builtin.h"
+#include "engine/builtin/registry.h"
 
 namespace sheaf {
 namespace {
@@ -16,6 +18,17 @@ constexpr size_t kStep = 2;
 constexpr size_t kNeverFits = size_t{1} << 32;
 
 bool is_leaf(const SyntaxNode& node) { return node.kind <= Kind::column; }
+
+// How a call's arguments are laid out. That goes by the built-in of its name, whatever the name means there, so that no
+// definition elsewhere changes a layout.
+enum class Form : uint8_t { plain, let, lambda, pairs, pairs_after_subject };
+
+Form form_of(const Builtin* builtin) {
+  if (!builtin) return Form::plain;
+  const bool is_paired = builtin->has(Trait::paired_arguments);
+  if (builtin->has(Trait::special_form)) return is_paired ? Form::let : Form::lambda;
+  return !is_paired ? Form::plain : builtin->passing_of(0) == Passing::lazy ? Form::pairs : Form::pairs_after_subject;
+}
 
 // Without the spaces at their ends.
 std::vector<Span> find_comments(const Formula& formula) {
@@ -33,8 +46,9 @@ std::vector<Span> find_comments(const Formula& formula) {
 // the node on its last line.
 class Layout {
  public:
-  Layout(const Formula& formula, size_t width, std::string& text)
+  Layout(const Formula& formula, const BuiltinRegistry& builtins, size_t width, std::string& text)
       : formula_(formula),
+        builtins_(builtins),
         style_{formula.decimal_comma},
         comments_(find_comments(formula)),
         width_(width),
@@ -58,8 +72,8 @@ class Layout {
   const SyntaxNode& child(const SyntaxNode& node, size_t index) const { return formula_.child(node, index); }
   size_t flat_width(const SyntaxNode& node) const { return widths_[&node - formula_.nodes.data()]; }
   bool fits(size_t columns) const { return column_ + columns <= width_; }
-  bool is_call(const SyntaxNode& node, std::string_view name) const {
-    return node.kind == Kind::call && equal_ignoring_case(formula_.text(node.name), name);
+  Form form(const SyntaxNode& node) const {
+    return form_of(node.kind == Kind::call ? builtins_.find(formula_.text(node.name)) : nullptr);
   }
 
   bool has_comment(Span span) const {
@@ -176,25 +190,25 @@ class Layout {
 
   // The least that must stand on the first line of a call or an array, as in LET( and LAMBDA(a, b,
   size_t opening_width(const SyntaxNode& node) const {
-    const size_t parameters = is_call(node, "LAMBDA") ? std::max<size_t>(head_width(node), 1) - 1 : 0;
+    const size_t parameters = form(node) == Form::lambda ? std::max<size_t>(head_width(node), 1) - 1 : 0;
     return display_width(formula_.text(node.name)) + 1 + parameters;
   }
 
   // LET(...), perhaps as the only argument of other calls.
   bool is_block(const SyntaxNode& node) const {
-    return is_call(node, "LET") || (node.kind == Kind::call && node.child_count == 1 && is_block(child(node, 0)));
+    return form(node) == Form::let || (node.kind == Kind::call && node.child_count == 1 && is_block(child(node, 0)));
   }
 
   // Whether the last argument opens on the call's own line, as in MAP(xs, LAMBDA(x, and ARRAYFORMULA(LET(.
   bool hugs(const SyntaxNode& call, size_t indent) const {
-    if (call.kind != Kind::call || call.child_count == 0 || is_call(call, "LET")) return false;
+    if (call.kind != Kind::call || call.child_count == 0 || form(call) == Form::let) return false;
     const SyntaxNode& last = child(call, call.child_count - 1);
     if (last.child_count == 0 || has_comment({call.span.begin, last.span.begin}) ||
         has_comment({last.span.end, call.span.end}))
       return false;
     const bool is_alone = call.child_count == 1 && (last.kind == Kind::call || last.kind == Kind::array);
     const bool must_break = indent + kStep + flat_width(last) > width_;
-    const bool suits = is_call(last, "LAMBDA") || (is_block(last) && is_call(call, "LAMBDA")) ||
+    const bool suits = form(last) == Form::lambda || (is_block(last) && form(call) == Form::lambda) ||
                        (is_alone && (must_break || is_block(last)));
     return suits && fits(1 + head_width(call) + opening_width(last));
   }
@@ -202,7 +216,7 @@ class Layout {
   // From the opening bracket on. The children before `first` have been printed.
   void print_brackets(const SyntaxNode& node, size_t first, size_t indent, size_t trailing) {
     const bool hugging = hugs(node, indent);
-    const bool keeps_head = hugging || (is_call(node, "LAMBDA") && fits(head_width(node)));
+    const bool keeps_head = hugging || (form(node) == Form::lambda && fits(head_width(node)));
     put(node.kind == Kind::array ? "{" : "(");
     for (; keeps_head && first + 1 < node.child_count; ++first) {
       put(print_flat(formula_, child(node, first), style_));
@@ -221,8 +235,8 @@ class Layout {
 
   // Whether an argument belongs on the line of the one before it, as a value does with its name or condition.
   bool completes_pair(const SyntaxNode& node, size_t index) const {
-    if (is_call(node, "SWITCH")) return index % 2 == 0;
-    return (is_call(node, "LET") || is_call(node, "IFS")) && index % 2 == 1;
+    if (form(node) == Form::pairs_after_subject) return index % 2 == 0;
+    return (form(node) == Form::let || form(node) == Form::pairs) && index % 2 == 1;
   }
 
   bool is_plain(const SyntaxNode& node) const {
@@ -256,6 +270,7 @@ class Layout {
   }
 
   const Formula& formula_;
+  const BuiltinRegistry& builtins_;
   const PrintStyle style_;
   const std::vector<Span> comments_;
   const size_t width_;
@@ -270,8 +285,8 @@ class Layout {
 
 size_t last_line_width(std::string_view text) { return display_width(text.substr(text.rfind('\n') + 1)); }
 
-void lay_out(const Formula& formula, size_t width, std::string& text, size_t trailing) {
-  Layout(formula, width, text).write(trailing);
+void lay_out(const Formula& formula, const BuiltinRegistry& builtins, size_t width, std::string& text, size_t trailing) {
+  Layout(formula, builtins, width, text).write(trailing);
 }
 
 }  // namespace sheaf
