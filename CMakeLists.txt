@@ -53,7 +53,7 @@ target_link_libraries(sheaf_api PRIVATE sheaf_engine)
 sheaf_precompile(sheaf_api)
 
 if(SHEAF_COMMAND)
-  file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS apps/cli/*.cpp)
+  file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS apps/cli/*.cpp apps/lsp/*.cpp)
   add_executable(sheaf ${cli_sources})
   target_compile_definitions(sheaf PRIVATE SHEAF_VERSION="${PROJECT_VERSION}")
   target_link_libraries(sheaf PRIVATE sheaf_engine ${cli_archives} ${cli_dependencies})

@@ -30,6 +30,7 @@ dependencies:
   - doctest
   - git
   - groff
+  - nvim
   - parallel
   - python =3.13
   - time

@@ -2,15 +2,18 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-# The command writes its own man page and completion scripts.
+# The command writes its own man page, completion scripts and grammars.
 set(manual ${PROJECT_BINARY_DIR}/manual)
 add_custom_command(
-  OUTPUT ${manual}/sheaf.1 ${manual}/sheaf ${manual}/_sheaf ${manual}/sheaf.fish
+  OUTPUT ${manual}/sheaf.1 ${manual}/sheaf ${manual}/_sheaf ${manual}/sheaf.fish ${manual}/sheet.vim
+         ${manual}/sheet.tmLanguage.json
   COMMAND ${CMAKE_COMMAND} -E make_directory ${manual}
   COMMAND sheaf manual man > ${manual}/sheaf.1
   COMMAND sheaf manual bash > ${manual}/sheaf
   COMMAND sheaf manual zsh > ${manual}/_sheaf
   COMMAND sheaf manual fish > ${manual}/sheaf.fish
+  COMMAND sheaf manual vim > ${manual}/sheet.vim
+  COMMAND sheaf manual textmate > ${manual}/sheet.tmLanguage.json
   DEPENDS sheaf)
 add_custom_target(sheaf_manual ALL DEPENDS ${manual}/sheaf.1)
 
@@ -19,6 +22,7 @@ install(FILES ${manual}/sheaf.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${manual}/sheaf DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(FILES ${manual}/_sheaf DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions)
 install(FILES ${manual}/sheaf.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
+install(FILES ${manual}/sheet.vim ${manual}/sheet.tmLanguage.json DESTINATION ${CMAKE_INSTALL_DATADIR}/sheaf/editors)
 install(DIRECTORY sheets DESTINATION ${CMAKE_INSTALL_DATADIR}/sheaf)
 install(DIRECTORY docs TYPE DOC)
 install(FILES README.md TYPE DOC OPTIONAL)

@@ -23,6 +23,7 @@ Command inline_command();
 Command functions_command();
 Command sweep_command();
 Command plot_command();
+Command lsp_command();
 
 std::vector<Command> commands() {
   // clang-format off
@@ -45,6 +46,7 @@ std::vector<Command> commands() {
       functions_command(),
       sweep_command(),
       plot_command(),
+      lsp_command(),
       help_command(),
       manual_command(),
   };

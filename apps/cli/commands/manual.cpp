@@ -1,4 +1,4 @@
-// sheaf help and sheaf manual: what the declarations say, for people, man and shells.
+// sheaf help and sheaf manual: what the declarations say, for people, man, shells and editors.
 #include <fmt/core.h>
 
 #include "apps/cli/function_help.h"
@@ -6,13 +6,14 @@
 #include "apps/cli/invocation.h"
 #include "apps/cli/terminal.h"
 #include "functions/catalog.h"
+#include "apps/lsp/grammars.h"
 
 namespace sheaf::cli {
 namespace {
 
 constexpr Option kHelpOptions[] = {{"TOPIC", "A command, a function or a family of functions"}};
 constexpr Option kManualOptions[] = {
-    {"FORM", "man, markdown (the function reference), or bash, zsh or fish (completion)", Arity::one, Need::required}};
+    {"FORM", "man, markdown (the function reference), bash, zsh or fish (completion), or vim or textmate (syntax)", Arity::one, Need::required}};
 
 std::string replaced(std::string_view text, char from, std::string_view to) {
   std::string result;
@@ -132,8 +133,12 @@ Status manual(Invocation& invocation) {
     print(zsh_completion());
   } else if (form == "fish") {
     print(fish_completion());
+  } else if (form == "vim") {
+    print(lsp::vim_syntax(standard_functions()));
+  } else if (form == "textmate") {
+    print(lsp::textmate_grammar(standard_functions()));
   } else {
-    throw UsageError(fmt::format("FORM is man, markdown, bash, zsh or fish, not \"{}\"", form));
+    throw UsageError(fmt::format("FORM is man, markdown, bash, zsh, fish, vim or textmate, not \"{}\"", form));
   }
   return Status::success;
 }
@@ -162,7 +167,7 @@ Command help_command() {
 
 Command manual_command() {
   return {"manual",
-          "Print the man page, the function reference or a shell's completion script",
+          "Print the man page, the function reference, a shell's completion script or an editor's syntax",
           "source <(sheaf manual bash)",
           kManualOptions,
           Common::none,

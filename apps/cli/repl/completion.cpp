@@ -2,9 +2,8 @@
 
 #include <glob.h>
 
-#include "engine/builtin/registry.h"
-#include "engine/formats/scan.h"
 #include "engine/value/unicode.h"
+#include "engine/tools/source/completion.h"
 
 namespace sheaf::cli {
 namespace {
@@ -17,19 +16,6 @@ std::vector<std::string> paths_starting(std::string_view stem) {
   return paths;
 }
 
-// `bracket` follows each function.
-std::vector<std::string> all_names(const Workbook& workbook, const char* bracket) {
-  std::vector<std::string> names;
-  for (const auto& entry : workbook.builtins().entries()) names.push_back(std::string(entry.name) + bracket);
-  for (const NamedFunction* function : workbook.functions()) names.push_back(function->name + bracket);
-  for (const NamedRange* range : workbook.names()) names.push_back(range->name);
-  for (int sheet = 0; sheet < workbook.sheet_count(); ++sheet) {
-    const std::string& name = workbook.sheet_name(sheet);
-    if (quote_sheet(name) == name) names.push_back(name + "!");
-  }
-  return names;
-}
-
 }  // namespace
 
 Completions complete(std::string_view line, const Workbook& workbook, std::span<const std::string_view> commands) {
@@ -39,15 +25,21 @@ Completions complete(std::string_view line, const Workbook& workbook, std::span<
   }
   Completions completions;
   if (line.starts_with(':') && line.find(' ') == std::string_view::npos) {
-    for (const std::string_view command : commands) completions.words.push_back(std::string(command) + ' ');
+    for (const std::string_view command : commands) {
+      if (command.starts_with(fold_case(line))) completions.words.push_back(std::string(command) + ' ');
+    }
   } else {
-    completions.start = size_t(std::find_if_not(line.rbegin(), line.rend(), scan::is_word).base() - line.begin());
+    // What follows a command is completed as a formula is.
+    const size_t skipped = line.starts_with(':') ? line.find(' ') + 1 : 0;
+    const auto [start, items] = completions_at(workbook, line.substr(skipped), Typing::entry);
+    completions.start = skipped + start;
     if (completions.start == line.size()) return completions;
-    completions.words = all_names(workbook, line.starts_with(":help ") ? "" : "(");
+    for (const Completion& item : items) {
+      const bool is_call = (item.kind == SymbolKind::function || item.kind == SymbolKind::builtin) && !line.starts_with(":help ");
+      completions.words.push_back(item.text + (is_call ? "(" : ""));
+    }
   }
-  const std::string stem = fold_case(line.substr(completions.start));
   std::vector<std::string>& words = completions.words;
-  std::erase_if(words, [&](const std::string& word) { return !fold_case(word).starts_with(stem); });
   std::ranges::sort(words);
   words.erase(std::unique(words.begin(), words.end()), words.end());
   return completions;

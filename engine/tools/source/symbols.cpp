@@ -118,6 +118,40 @@ std::optional<string_view> described_in(string_view comment, string_view paramet
   return std::nullopt;
 }
 
+std::vector<TextEdit> rename_variable(const Workbook& workbook, const Source& source, const Occurrence& variable,
+                                      string_view name) {
+  const FormulaPtr parsed = parse_or_spoil(name);
+  if (parsed->root().kind != SyntaxKind::name || parsed->text(parsed->root().name) != name)
+    throw FileError("", fmt::format("\"{}\" cannot be the name of a variable", name));
+  Rewriter rewriter(source.text);
+  std::vector<Occurrence> before;
+  size_t start = 0;  // of the statement, once it is rewritten
+  for_each_statement(workbook, source, [&](const PlacedStatement& statement) {
+    if (!touches(statement.text, variable.declaration.data())) return;
+    before = occurrences_in(workbook, statement);
+    start = rewriter.offset_of(statement.text);
+    const bool is_own_parameter =
+        variable.declaration.data() < statement.body.data() && statement.kind == Kind::function;
+    if (const auto described =
+            is_own_parameter ? described_in(statement.comment, variable.declaration) : std::nullopt) {
+      rewriter.replace(*described, std::string(name));
+      start += name.size() - described->size();
+    }
+  });
+  for (const Occurrence& occurrence : before) {
+    if (occurrence.is_of(variable)) rewriter.replace(occurrence.text, std::string(name));
+    // The loader refuses two parameters of one name even if neither is used.
+    if (occurrence.kind == SymbolKind::parameter && variable.kind == SymbolKind::parameter &&
+        occurrence.is_definition && !occurrence.is_of(variable) && equal_ignoring_case(occurrence.text, name)) {
+      throw FileError("", fmt::format("there is a parameter named {} already", occurrence.text));
+    }
+  }
+  const std::string text = rewriter.result();
+  if (meanings_of(occurrences_around(workbook, {source.path, text}, start)) != meanings_of(before))
+    throw FileError("", fmt::format("{} already means something else in this formula", name));
+  return rewriter.edits();
+}
+
 }  // namespace
 
 bool Occurrence::is_of(const Occurrence& symbol) const {
@@ -180,38 +214,10 @@ Definition definition_of(const Workbook& workbook, const Source& source, const O
   return definition;
 }
 
-std::vector<TextEdit> rename_variable(const Workbook& workbook, const Source& source, const Occurrence& variable,
-                                      string_view name) {
-  const FormulaPtr parsed = parse_or_spoil(name);
-  if (parsed->root().kind != SyntaxKind::name || parsed->text(parsed->root().name) != name)
-    throw FileError("", fmt::format("\"{}\" cannot be the name of a variable", name));
-  Rewriter rewriter(source.text);
-  std::vector<Occurrence> before;
-  size_t start = 0;  // of the statement, once it is rewritten
-  for_each_statement(workbook, source, [&](const PlacedStatement& statement) {
-    if (!touches(statement.text, variable.declaration.data())) return;
-    before = occurrences_in(workbook, statement);
-    start = rewriter.offset_of(statement.text);
-    const bool is_own_parameter =
-        variable.declaration.data() < statement.body.data() && statement.kind == Kind::function;
-    if (const auto described =
-            is_own_parameter ? described_in(statement.comment, variable.declaration) : std::nullopt) {
-      rewriter.replace(*described, std::string(name));
-      start += name.size() - described->size();
-    }
-  });
-  for (const Occurrence& occurrence : before) {
-    if (occurrence.is_of(variable)) rewriter.replace(occurrence.text, std::string(name));
-    // The loader refuses two parameters of one name even if neither is used.
-    if (occurrence.kind == SymbolKind::parameter && variable.kind == SymbolKind::parameter &&
-        occurrence.is_definition && !occurrence.is_of(variable) && equal_ignoring_case(occurrence.text, name)) {
-      throw FileError("", fmt::format("there is a parameter named {} already", occurrence.text));
-    }
-  }
-  const std::string text = rewriter.result();
-  if (meanings_of(occurrences_around(workbook, {source.path, text}, start)) != meanings_of(before))
-    throw FileError("", fmt::format("{} already means something else in this formula", name));
-  return rewriter.edits();
+std::vector<TextEdit> rename_symbol(const Workbook& workbook, const Source& source, const Occurrence& symbol,
+                                    string_view name) {
+  if (!symbol.declaration.empty()) return rename_variable(workbook, source, symbol, name);
+  throw FileError("", "only a variable can be renamed");
 }
 
 std::vector<Heading> headings_of(const Workbook& workbook, const Source& source) {
