@@ -59,7 +59,8 @@ class Work {
     const Text& text = *job_.text;
     SessionOptions options{job_.options, supervisor_};
     options.load.recovers = true;
-    calculated_ = std::make_shared<Calculated>(job_.text, Session(text.content, text.source.path, standard_functions(), options));
+    calculated_ =
+        std::make_shared<Calculated>(job_.text, Session(text.content, text.source.path, standard_functions(), options));
     const Document& document = calculated_->session.document();
     analysis_.definitions = std::make_shared<Workbook>(definitions_of(document.workbook));
     analysis_.files = document.files;
@@ -80,7 +81,8 @@ class Work {
       options.sheets_limits = true;
       workbook.set_options(options);
       supervisor_->run(attempt, job_.limits);
-      note(fmt::format("{}, so values and expectations are shown under Google Sheets' limits on steps", excess(stopped)));
+      note(fmt::format("{}, so values and expectations are shown under Google Sheets' limits on steps",
+                       excess(stopped)));
     }
     const std::vector<Finding>& failed = calculated_->results->failed_expectations();
     analysis_.findings.insert(analysis_.findings.end(), failed.begin(), failed.end());

@@ -186,9 +186,12 @@ std::string listed(const std::vector<std::string_view>& words, std::string_view 
 
 std::string filled(std::string_view pattern, std::string_view escape, const std::string& functions) {
   std::vector<std::string_view> errors;
-  for (int kind = int(ErrorKind::null); kind <= int(ErrorKind::error); ++kind) errors.push_back(error_code(ErrorKind(kind)));
+  for (int kind = int(ErrorKind::null); kind <= int(ErrorKind::error); ++kind)
+    errors.push_back(error_code(ErrorKind(kind)));
   Rewriter rewriter(pattern);
-  const auto fill = [&](std::string_view gap, std::string text) { rewriter.replace(pattern.substr(pattern.find(gap), gap.size()), std::move(text)); };
+  const auto fill = [&](std::string_view gap, std::string text) {
+    rewriter.replace(pattern.substr(pattern.find(gap), gap.size()), std::move(text));
+  };
   fill("@KEYWORDS@", listed(statement_keywords(), "|", escape));
   fill("@ERRORS@", listed(errors, "|", escape));
   fill("@FUNCTIONS@", functions);
@@ -207,6 +210,8 @@ std::string textmate_grammar(const BuiltinRegistry& functions) {
   return filled(kTextMate, "\\\\", listed(names_of(functions), "|", "\\\\"));
 }
 
-std::string vim_syntax(const BuiltinRegistry& functions) { return filled(kVim, "\\", listed(names_of(functions), " ", "")); }
+std::string vim_syntax(const BuiltinRegistry& functions) {
+  return filled(kVim, "\\", listed(names_of(functions), " ", ""));
+}
 
 }  // namespace sheaf::lsp

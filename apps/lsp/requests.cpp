@@ -22,7 +22,9 @@ constexpr string_view kTokenTypes[] = {"variable", "parameter", "function", "pro
                                        "keyword",  "comment",   "string",   "number",   "operator"};
 int token_type(Role role) { return int(role) - (role >= Role::builtin); }
 
-Json position(int line, int column) { return {{"line", std::max(line, 1) - 1}, {"character", std::max(column, 1) - 1}}; }
+Json position(int line, int column) {
+  return {{"line", std::max(line, 1) - 1}, {"character", std::max(column, 1) - 1}};
+}
 
 Json position(const Text& text, const char* at) {
   const auto [line, column] = text.lines.position_of(at);
@@ -78,8 +80,9 @@ Json signature_help(const Subject& subject, const Json& parameters) {
       "/textDocument/signatureHelp/signatureInformation/parameterInformation/labelOffsetSupport"_json_pointer, false);
   Json list = Json::array();
   for (const auto& [name, help] : call->function.parameters) {
-    const Json label = takes_offsets ? Json{text_length(usage.substr(0, name.begin)), text_length(usage.substr(0, name.end))}
-                                     : Json(usage.substr(name.begin, name.end - name.begin));
+    const Json label = takes_offsets
+                           ? Json{text_length(usage.substr(0, name.begin)), text_length(usage.substr(0, name.end))}
+                           : Json(usage.substr(name.begin, name.end - name.begin));
     list.push_back({{"label", label}, {"documentation", help}});
   }
   const Json signature{{"label", usage}, {"documentation", call->function.help}, {"parameters", std::move(list)}};
@@ -91,10 +94,12 @@ Json hover(const Subject& subject, const Json& parameters) {
   if (!symbol) return nullptr;
   const Description description = description_of(subject.definitions, *symbol);
   std::string text = description.usage;
-  if (const std::string value = subject.results ? subject.results->value_of(*symbol) : ""; !value.empty()) text += " → " + value;
+  if (const std::string value = subject.results ? subject.results->value_of(*symbol) : ""; !value.empty())
+    text += " → " + value;
   if (!description.help.empty()) text += "\n\n" + description.help;
   for (const auto& [name, help] : description.parameters) {
-    if (!help.empty()) text.append("\n").append(description.usage, name.begin, name.end - name.begin).append(": ") += help;
+    if (!help.empty())
+      text.append("\n").append(description.usage, name.begin, name.end - name.begin).append(": ") += help;
   }
   return {{"contents", plain(text)}, {"range", range(subject.text, symbol->text)}};
 }
@@ -136,7 +141,8 @@ Json document_highlights(const Subject& subject, const Json& parameters) {
   constexpr int kRead = 2, kWrite = 3;
   Json list = Json::array();
   for (const Occurrence& occurrence : occurrences(subject, parameters))
-    list.push_back({{"range", range(subject.text, occurrence.text)}, {"kind", occurrence.is_definition ? kWrite : kRead}});
+    list.push_back(
+        {{"range", range(subject.text, occurrence.text)}, {"kind", occurrence.is_definition ? kWrite : kRead}});
   return list;
 }
 
@@ -201,8 +207,8 @@ Json semantic_tokens(const Subject& subject, const Json& /*parameters*/) {
   for (const auto& [part, role, is_definition] : highlight(subject.definitions, subject.text.source)) {
     const int down = lines.line_of(part.data()) - line;
     if (down > 0) start = lines.line(line += down).data();
-    data.insert(data.end(), {size_t(down), text_length({start, part.data()}), text_length(part), size_t(token_type(role)),
-                             size_t(is_definition) | size_t(role == Role::builtin) << 1});
+    data.insert(data.end(), {size_t(down), text_length({start, part.data()}), text_length(part),
+                             size_t(token_type(role)), size_t(is_definition) | size_t(role == Role::builtin) << 1});
     start = part.data();
   }
   return {{"data", data}};
@@ -255,9 +261,9 @@ Json diagnostics(const Text& text, std::span<const Finding> findings) {
   for (const Finding& finding : findings) {
     const auto& [file, line, column] = finding.place;
     const bool is_own = file == text.source.path;
-    const Json where = is_own && line > 0
-                           ? Json{{"start", position(line, column)}, {"end", position(finding.end_line, finding.end_column)}}
-                           : range(text, text.lines.line(1));
+    const Json where = is_own && line > 0 ? Json{{"start", position(line, column)},
+                                                 {"end", position(finding.end_line, finding.end_column)}}
+                                          : range(text, text.lines.line(1));
     list.push_back({{"range", where},
                     {"severity", 1 + int(finding.severity)},
                     {"code", finding.code},
@@ -268,7 +274,9 @@ Json diagnostics(const Text& text, std::span<const Finding> findings) {
 }
 
 size_t offset_of(const Text& text, const Json& position) {
-  const auto from_one = [&](const char* key) { return 1 + int(std::clamp<double>(position.at(key).get<double>(), 0, INT32_MAX - 1)); };
+  const auto from_one = [&](const char* key) {
+    return 1 + int(std::clamp<double>(position.at(key).get<double>(), 0, INT32_MAX - 1));
+  };
   return text.lines.offset_of({from_one("line"), from_one("character")});
 }
 

@@ -115,8 +115,8 @@ class Server {
 
   struct File {
     TextPtr text;
-    uint64_t job = 0;  // the latest that was started
-    Analysis analysis;  // by that job
+    uint64_t job = 0;        // the latest that was started
+    Analysis analysis;       // by that job
     Analysis latest_loaded;  // of any version, without its findings and results
     Analyst analyst;
   };
@@ -138,18 +138,22 @@ class Server {
     const Json id = message["id"].is_number() || message["id"].is_string() ? message["id"] : Json();
     if (is_request && !message.contains("method") && (message.contains("result") || message.contains("error"))) return;
     if (!message["method"].is_string() || (is_request && id.is_null()))
-      return refuse(id, {ErrorCode::invalid_request, "a message needs a method, and a request a number or a string as its id"});
+      return refuse(
+          id, {ErrorCode::invalid_request, "a message needs a method, and a request a number or a string as its id"});
     const auto method = message["method"].get<std::string>();
     Json& parameters = message["params"];
-    const auto refusal = attempt([&] { is_request ? request(id, method, parameters) : notification(method, parameters); });
+    const auto refusal =
+        attempt([&] { is_request ? request(id, method, parameters) : notification(method, parameters); });
     if (refusal && is_request) return refuse(id, *refusal);
     // The protocol has no reply to a notification.
-    if (refusal) send({{"method", "window/logMessage"}, {"params", {{"type", 1}, {"message", method + ": " + refusal->message}}}});
+    if (refusal)
+      send({{"method", "window/logMessage"}, {"params", {{"type", 1}, {"message", method + ": " + refusal->message}}}});
   }
 
   void request(const Json& id, const std::string& method, Json& parameters) {
     if (method == "initialize" && state_ == State::starting) {
-      capabilities_ = parameters.at("capabilities").is_object() ? std::move(parameters["capabilities"]) : Json::object();
+      capabilities_ =
+          parameters.at("capabilities").is_object() ? std::move(parameters["capabilities"]) : Json::object();
       state_ = State::running;
       const Json about{{"name", "sheaf"}, {"version", SHEAF_VERSION}};
       return send({{"id", id}, {"result", {{"capabilities", server_capabilities()}, {"serverInfo", about}}}});
@@ -166,7 +170,8 @@ class Server {
     const Request* known = find_request(method);
     if (!known) throw Refusal{ErrorCode::method_not_found, "there is no method " + method};
     const File& file = file_of(parameters);
-    const Clock::time_point deadline = known->need == Need::recent_definitions ? Clock::now() + (has_recent_definitions(file, parameters) ? 0s : 1s)
+    const Clock::time_point deadline = known->need == Need::recent_definitions
+                                           ? Clock::now() + (has_recent_definitions(file, parameters) ? 0s : 1s)
                                        : known->need == Need::results_if_soon ? Clock::now() + 500ms
                                                                               : Clock::time_point::max();
     waiting_.push_back({id, known, std::move(parameters), &file, deadline});
@@ -177,10 +182,12 @@ class Server {
     if (state_ != State::running) return;
     if (method == "$/cancelRequest") {
       const Json& id = parameters.at("id");
-      drop_waiting([&](const Waiting& waiting) { return waiting.id == id; }, {ErrorCode::cancelled, "the request was cancelled"});
+      drop_waiting([&](const Waiting& waiting) { return waiting.id == id; },
+                   {ErrorCode::cancelled, "the request was cancelled"});
     } else if (method == "textDocument/didOpen") {
       const Json& document = parameters.at("textDocument");
-      const auto text = std::make_shared<Text>(document.at("uri"), document.value("version", int64_t{0}), document.at("text"));
+      const auto text =
+          std::make_shared<Text>(document.at("uri"), document.value("version", int64_t{0}), document.at("text"));
       set_text(files_[text->uri], text);
     } else if (method == "textDocument/didChange") {
       File& file = file_of(parameters);
@@ -216,14 +223,16 @@ class Server {
   }
 
   void set_text(File& file, TextPtr text) {
-    drop_waiting([&](const Waiting& waiting) { return waiting.file == &file; }, {ErrorCode::content_modified, "the file has changed"});
+    drop_waiting([&](const Waiting& waiting) { return waiting.file == &file; },
+                 {ErrorCode::content_modified, "the file has changed"});
     file.text = std::move(text);
     analyse(file);
     analyse_readers_of(*file.text);
   }
 
   void close(File& file) {
-    drop_waiting([&](const Waiting& waiting) { return waiting.file == &file; }, {ErrorCode::cancelled, "the file was closed"});
+    drop_waiting([&](const Waiting& waiting) { return waiting.file == &file; },
+                 {ErrorCode::cancelled, "the file was closed"});
     const TextPtr text = file.text;
     files_.erase(text->uri);
     publish(*text, {});
@@ -254,7 +263,8 @@ class Server {
     options.read_file = file.text->is_file ? loader() : nullptr;
     const uint64_t job = file.job = ++jobs_;
     file.analyst.start({file.text, std::move(options), limits_, [queue = queue_, job](Analysis analysis) {
-                          queue->post([job, analysis = std::move(analysis)](Server& server) { server.take(job, analysis); });
+                          queue->post(
+                              [job, analysis = std::move(analysis)](Server& server) { server.take(job, analysis); });
                         }});
   }
 
@@ -264,7 +274,8 @@ class Server {
     File& file = found->second;
     if (analysis.definitions) file.latest_loaded = {Stage::loaded, analysis.text, analysis.definitions, analysis.files};
     if (job != file.job) return;
-    const bool is_news = file.analysis.stage != Stage::checked || file.analysis.findings.size() != analysis.findings.size();
+    const bool is_news =
+        file.analysis.stage != Stage::checked || file.analysis.findings.size() != analysis.findings.size();
     file.analysis = analysis;
     if (analysis.stage >= Stage::checked && is_news) publish(*file.text, analysis.findings);
   }
@@ -286,8 +297,11 @@ class Server {
     const Stage wanted = waiting.request->need >= Need::results_if_soon ? Stage::finished : Stage::loaded;
     if (file.analysis.stage < wanted && Clock::now() < waiting.deadline) return false;
     const auto& definitions = file.latest_loaded.definitions;
-    const Subject subject{*file.text, definitions ? *definitions : no_definitions_, file.analysis.results.get(), capabilities_};
-    const auto reply = [&] { send({{"id", waiting.id}, {"result", waiting.request->answer(subject, waiting.parameters)}}); };
+    const Subject subject{*file.text, definitions ? *definitions : no_definitions_, file.analysis.results.get(),
+                          capabilities_};
+    const auto reply = [&] {
+      send({{"id", waiting.id}, {"result", waiting.request->answer(subject, waiting.parameters)}});
+    };
     if (const auto refusal = attempt(reply)) refuse(waiting.id, *refusal);
     return true;
   }

@@ -1,7 +1,8 @@
 // A language server for .sheet files, on standard input and output.
 //
 // One thread reads messages and each open file has an analyst, but all of them only post tasks to the one thread that
-// holds the state and writes. A request whose file is not yet loaded or calculated waits in a list, and holds up nothing.
+// holds the state and writes. A request whose file is not yet loaded or calculated waits in a list, and holds up
+// nothing.
 #pragma once
 
 #include "engine/edit/supervisor.h"

@@ -47,7 +47,8 @@ Text::Text(std::string uri, int64_t version, std::string content)
 std::string uri_of(const std::string& path) {
   std::string uri = "file://";
   for (const char c : path) {
-    const bool is_plain = is_ascii_letter(c) || is_ascii_digit(c) || std::string_view("/-._~").find(c) != std::string_view::npos;
+    const bool is_plain =
+        is_ascii_letter(c) || is_ascii_digit(c) || std::string_view("/-._~").find(c) != std::string_view::npos;
     uri += is_plain ? std::string(1, c) : fmt::format("%{:02X}", uint8_t(c));
   }
   return uri;
@@ -58,7 +59,8 @@ std::pair<std::string_view, std::string_view> difference(std::string_view before
   const size_t start = before.substr(0, same).rfind('\n') + 1;
   before.remove_prefix(start);
   after.remove_prefix(start);
-  const size_t tail = std::mismatch(before.rbegin(), before.rend(), after.rbegin(), after.rend()).first - before.rbegin();
+  const size_t tail =
+      std::mismatch(before.rbegin(), before.rend(), after.rbegin(), after.rend()).first - before.rbegin();
   const size_t kept = before.size() - std::min(before.find('\n', before.size() - tail), before.size());
   return {before.substr(0, before.size() - kept), after.substr(0, after.size() - kept)};
 }

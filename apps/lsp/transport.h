@@ -1,4 +1,5 @@
-// The protocol's framing on standard input and output: headers, an empty line, and as many bytes as Content-Length says.
+// The protocol's framing on standard input and output: headers, an empty line, and as many bytes as Content-Length
+// says.
 #pragma once
 
 #include <optional>

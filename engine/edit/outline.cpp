@@ -4,16 +4,19 @@
 #include "engine/edit/file_text.h"
 #include "engine/formats/input.h"
 #include "engine/formats/loading.h"
+#include "engine/formats/sheet/pasted_table.h"
 
 namespace sheaf {
 namespace {
 
 using Kind = StatementKind;
+using Escapes = Passage::Escapes;
 
 FormulaPtr parse(const Passage& passage, const Conventions& conventions) {
   const Position origin = passage.cells ? Position{passage.cells->top, passage.cells->left} : Position();
-  const std::string text =
-      passage.is_field ? field_input("=" + std::string(passage.text)).substr(1) : std::string(passage.text);
+  std::string text(passage.text);
+  if (passage.escapes == Escapes::bars) text = field_input('=' + text).substr(1);
+  if (passage.escapes == Escapes::quotes) text = pasted_input("\"=" + text + '"').substr(1);
   auto parsed = read_formula(text, conventions, {origin});
   if (auto* formula = std::get_if<FormulaPtr>(&parsed)) return std::move(*formula);
   return parse_or_spoil(text, {origin, conventions.locale().decimal_mark == ','});
@@ -26,8 +29,13 @@ std::vector<Passage> fields_of(const Statement& table) {
     if (row.is_rule) continue;
     cell.column = table.cells.left;
     for (const std::string_view field : row.fields) {
-      const bool is_formula = is_formula_input(field);
-      if (!field.empty()) passages.push_back({field.substr(is_formula), is_formula, Range::of(cell), true});
+      if (is_pasted(table) && field.starts_with("\"=") && is_formula_input(pasted_input(field))) {
+        passages.push_back({field.substr(2, field.size() - 3), true, Range::of(cell), true, Escapes::quotes});
+      } else if (!field.empty()) {
+        const bool is_formula = is_formula_input(field);
+        passages.push_back({field.substr(is_formula), is_formula, Range::of(cell), true,
+                            is_pasted(table) ? Escapes::none : Escapes::bars});
+      }
       ++cell.column;
     }
     ++cell.row;
@@ -61,7 +69,7 @@ ParsedPassage::ParsedPassage(const Workbook& workbook, const PlacedStatement& st
 
 std::string_view ParsedPassage::in_file(Span span) const {
   const std::string_view source = formula_->source;
-  // The formula is the text without the backslashes that escape bars.
+  // The formula is the text without its escapes, each of which is one character.
   const auto offset_in_file = [&](size_t offset) {
     if (source.size() == passage_.text.size()) return offset;
     size_t in_file = 0;

@@ -11,10 +11,14 @@ namespace sheaf {
 
 // An input or a formula, and the cells that it is typed into.
 struct Passage {
+  // In a table a bar is written \|, and in a quoted field of a pasted one a quote is doubled.
+  enum class Escapes : uint8_t { none, bars, quotes };
+
   std::string_view text;  // a view into the file; of a formula, without its `=`
   bool is_formula = true;
   std::optional<Range> cells;  // none for a definition or an expectation
-  bool is_field = false;       // of a table, where a bar is escaped
+  bool is_field = false;       // of a table
+  Escapes escapes = Escapes::none;
 };
 
 // A statement whose `cells` have their sheet.

@@ -80,10 +80,7 @@ std::string_view sheet_text(std::string_view bytes, const std::string& path, con
     text = decode(bytes, options.encoding, path, storage);
   }
   if (text.find('\r') == kNone) return text;
-  std::string unified;
-  for (size_t i = 0; i < text.size(); ++i)
-    if (!text.substr(i).starts_with("\r\n")) unified += text[i] == '\r' ? '\n' : text[i];
-  return storage = std::move(unified);
+  return storage = with_line_feeds(text);
 }
 
 std::string Loading::read(const std::string& path) {

@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 from harness import ROOT, write
@@ -91,6 +92,14 @@ def test_a_range_in_a_table_counts_escaped_bars(sheaf):
     row = "  | =LEN(T[a\\|b]) + NONE() |"
     (finding,) = findings(sheaf, f"name T = C1:C2 as table\ntable A1\n{row}\n")
     assert row[finding["range"]["start"]["column"] - 1 : finding["range"]["end"]["column"] - 1] == "NONE"
+
+
+def test_pasted_rows_are_checked_and_formatted(sheaf):
+    rows = ['1\t"=LEN(""a"") +', 'NONE(""b"")"\t=OTHER()']
+    found = findings(sheaf, "table A1\n" + "\n".join(rows) + "\n")
+    assert [tuple(one["range"]["start"].values()) for one in found] == [(3, 1), (3, 15)]
+    sheaf("fmt", "a.sheet")
+    assert Path("a.sheet").read_text() == 'table A1\n  | 1 | =LEN("a") + NONE("b") | =OTHER() |\n'
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,8 @@
 #include "engine/value/locale/conventions.h"
 #include "engine/value/locale/pattern.h"
 #include "engine/value/locale/typed_input.h"
-#include "tests/fuzz/targets.h"
 #include "functions/catalog.h"
+#include "tests/fuzz/targets.h"
 
 namespace sheaf::fuzz {
 namespace {

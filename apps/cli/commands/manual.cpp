@@ -5,15 +5,16 @@
 #include "apps/cli/help.h"
 #include "apps/cli/invocation.h"
 #include "apps/cli/terminal.h"
-#include "functions/catalog.h"
 #include "apps/lsp/grammars.h"
+#include "functions/catalog.h"
 
 namespace sheaf::cli {
 namespace {
 
 constexpr Option kHelpOptions[] = {{"TOPIC", "A command, a function or a family of functions"}};
 constexpr Option kManualOptions[] = {
-    {"FORM", "man, markdown (the function reference), bash, zsh or fish (completion), or vim or textmate (syntax)", Arity::one, Need::required}};
+    {"FORM", "man, markdown (the function reference), bash, zsh or fish (completion), or vim or textmate (syntax)",
+     Arity::one, Need::required}};
 
 std::string replaced(std::string_view text, char from, std::string_view to) {
   std::string result;

@@ -2,8 +2,8 @@
 
 #include <glob.h>
 
-#include "engine/value/unicode.h"
 #include "engine/tools/source/completion.h"
+#include "engine/value/unicode.h"
 
 namespace sheaf::cli {
 namespace {
@@ -35,7 +35,8 @@ Completions complete(std::string_view line, const Workbook& workbook, std::span<
     completions.start = skipped + start;
     if (completions.start == line.size()) return completions;
     for (const Completion& item : items) {
-      const bool is_call = (item.kind == SymbolKind::function || item.kind == SymbolKind::builtin) && !line.starts_with(":help ");
+      const bool is_call =
+          (item.kind == SymbolKind::function || item.kind == SymbolKind::builtin) && !line.starts_with(":help ");
       completions.words.push_back(item.text + (is_call ? "(" : ""));
     }
   }

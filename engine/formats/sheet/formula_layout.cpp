@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "engine/builtin/builtin.h"
+#include "engine/builtin/registry.h"
 #include "engine/syntax/precedence.h"
 #include "engine/syntax/printer.h"
 #include "engine/syntax/tokens.h"
 #include "engine/value/unicode.h"
-#include "engine/builtin/builtin.h"
-#include "engine/builtin/registry.h"
 
 namespace sheaf {
 namespace {
@@ -285,7 +285,8 @@ class Layout {
 
 size_t last_line_width(std::string_view text) { return display_width(text.substr(text.rfind('\n') + 1)); }
 
-void lay_out(const Formula& formula, const BuiltinRegistry& builtins, size_t width, std::string& text, size_t trailing) {
+void lay_out(const Formula& formula, const BuiltinRegistry& builtins, size_t width, std::string& text,
+             size_t trailing) {
   Layout(formula, builtins, width, text).write(trailing);
 }
 

@@ -15,7 +15,8 @@ void add_keyword(std::string& text, std::string_view word, size_t following, siz
   text.append(after_comment || better_below ? "\n  " : " ").append(word);
 }
 
-std::string lay_out_expectation(const Formula& actual, const Formula* expected, std::string_view tolerance, const BuiltinRegistry& builtins, size_t width) {
+std::string lay_out_expectation(const Formula& actual, const Formula* expected, std::string_view tolerance,
+                                const BuiltinRegistry& builtins, size_t width) {
   std::string text = "expect ";
   lay_out(actual, builtins, width, text);
   if (expected == nullptr) return text;

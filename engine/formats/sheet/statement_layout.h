@@ -16,6 +16,7 @@ inline constexpr size_t kWidestPadding = 60;  // of a table's column: one long f
 void add_keyword(std::string& text, std::string_view word, size_t following, size_t width);
 
 // Without a line end. `expected` may be null, and `tolerance` empty.
-std::string lay_out_expectation(const Formula& actual, const Formula* expected, std::string_view tolerance, const BuiltinRegistry& builtins, size_t width);
+std::string lay_out_expectation(const Formula& actual, const Formula* expected, std::string_view tolerance,
+                                const BuiltinRegistry& builtins, size_t width);
 
 }  // namespace sheaf

@@ -9,13 +9,13 @@
 #include "engine/formats/load.h"
 #include "engine/formats/save.h"
 #include "engine/formats/scan.h"
+#include "engine/formats/sheet/formula_layout.h"
 #include "engine/formats/sheet/hidden_rows.h"
 #include "engine/formats/sheet/nesting.h"
 #include "engine/formats/sheet/sheet_layout.h"
 #include "engine/formats/sheet/statement_layout.h"
 #include "engine/formats/spelling.h"
 #include "engine/formats/table_layout.h"
-#include "engine/formats/sheet/formula_layout.h"
 #include "engine/value/array.h"
 #include "engine/value/locale/conventions.h"
 #include "engine/value/locale/number_text.h"
@@ -280,7 +280,9 @@ class SheetWriter {
       if (expectation.sheet != sheet) continue;
       const FormulaPtr expected = expectation.expected ? respelt(*expectation.expected) : nullptr;
       const std::string tolerance = expectation.tolerance ? exact_number(*expectation.tolerance) : "";
-      add(lay_out_expectation(*respelt(*expectation.actual), expected.get(), tolerance, workbook_.builtins(), kDefaultWidth) + '\n');
+      add(lay_out_expectation(*respelt(*expectation.actual), expected.get(), tolerance, workbook_.builtins(),
+                              kDefaultWidth) +
+          '\n');
     }
   }
 

@@ -4,9 +4,10 @@
 #include "engine/formats/input.h"
 #include "engine/formats/loading.h"
 #include "engine/formats/scan.h"
+#include "engine/formats/sheet/formula_layout.h"
+#include "engine/formats/sheet/pasted_table.h"
 #include "engine/formats/sheet/statement_layout.h"
 #include "engine/formats/table_layout.h"
-#include "engine/formats/sheet/formula_layout.h"
 #include "engine/value/locale/conventions.h"
 #include "engine/value/unicode.h"
 
@@ -144,7 +145,8 @@ std::string format_sheet(string_view bytes, const std::string& path, size_t widt
                          const LoadOptions& options) {
   if (file_type(path) != FileType::sheet) throw FileError(path, "only a .sheet file can be formatted");
   std::string storage;
-  const Source source{path, sheet_text(bytes, path, options, storage)};
+  const std::string text = with_bars(sheet_text(bytes, path, options, storage));
+  const Source source{path, text};
   const std::vector<Statement> statements = parse_statements(source);
   const Conventions conventions = conventions_of(source, statements, functions, options);
   SheetFormatter formatter(source, conventions, functions, width);
@@ -153,7 +155,9 @@ std::string format_sheet(string_view bytes, const std::string& path, size_t widt
   return in_style_of(bytes, formatted);
 }
 
-std::string format_what_parses(const Source& source, const Workbook& workbook, size_t width) {
+std::string format_what_parses(const Source& written, const Workbook& workbook, size_t width) {
+  const std::string text = with_bars(written.text);
+  const Source source{written.path, text};
   std::vector<Statement> statements;
   std::vector<Diagnostic> faults;
   StatementReader reader(source, faults);

@@ -37,8 +37,8 @@ struct Definition {
 };
 Definition definition_of(const Workbook& workbook, const Source& source, const Occurrence& symbol);
 
-// The edits that give a variable, a parameter, a named function, a named range or a sheet another name. Throws FileError
-// if that is no name, or would change what a name means. Formulas that do not parse stay as they are.
+// The edits that give a variable, a parameter, a named function, a named range or a sheet another name. Throws
+// FileError if that is no name, or would change what a name means. Formulas that do not parse stay as they are.
 std::vector<TextEdit> rename_symbol(const Workbook& workbook, const Source& source, const Occurrence& symbol,
                                     std::string_view name);
 
