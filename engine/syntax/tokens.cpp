@@ -21,6 +21,19 @@ std::optional<Token> Tokenizer::next() {
   return token;
 }
 
+void Tokenizer::skip_plain() {
+  if (in_text()) return;
+  const char* next = rest_.data();
+  for (const char* const end = next + rest_.size(); next != end; ++next) {
+    const char c = *next;
+    const bool is_word = is_ascii_letter(c) || is_ascii_digit(c) || c == '_' || c == '.';
+    if (!is_word && c != ' ' && (c < '*' || c > '>' || c == '/')) break;
+    starts_line_ = starts_line_ && c == ' ';
+    follows_word_ = is_word;
+  }
+  rest_.remove_prefix(next - rest_.data());
+}
+
 Token Tokenizer::take(TokenKind kind, size_t length) {
   const Token token{kind, rest_.substr(0, length), int(unclosed_.size())};
   rest_.remove_prefix(token.text.size());
@@ -38,6 +51,7 @@ Token Tokenizer::scan() {
       return take(stray_comment, length);
     if (const auto found = scan_error(rest_)) return take(error, found->length);
   }
+  if (first == '(' || first == ')') return take_punctuation();
   // The apostrophe of "don't" opens nothing.
   if (first == '"' || first == '[' || (first == '\'' && (!follows_word_ || scan_sheet(rest_) > 0))) {
     unclosed_.push_back(rest_.data());

@@ -46,6 +46,8 @@ class Tokenizer {
   explicit Tokenizer(std::string_view text = {}, TokenOptions options = {}) : rest_(text), options_(options) {}
 
   std::optional<Token> next();
+  // Passes over words, numbers, operators and spaces, for a caller that only follows brackets, quotes and comments.
+  void skip_plain();
   // Goes on with more whole lines, once next() has given all tokens. An open quote or selector goes on in them.
   void feed(std::string_view lines);
 

@@ -10,7 +10,7 @@ using std::string_view;
 
 void Nesting::read(string_view lines) {
   tokenizer_.feed(lines);
-  while (const std::optional<Token> token = tokenizer_.next()) {
+  for (tokenizer_.skip_plain(); const std::optional<Token> token = tokenizer_.next(); tokenizer_.skip_plain()) {
     if (token->kind == TokenKind::stray_comment && stray_comment_.empty()) stray_comment_ = token->text;
   }
 }

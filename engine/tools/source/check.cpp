@@ -21,6 +21,7 @@ namespace {
 using Kind = StatementKind;
 using std::string_view;
 constexpr size_t kMostFindings = 1'000;
+constexpr int kMostAdvised = 100;
 
 bool is_r1c1(string_view name) {
   for (const char letter : {'r', 'c'}) {
@@ -56,6 +57,7 @@ std::vector<Finding> check_workbook(const Workbook& workbook, const std::string&
   std::vector<Finding> findings;
   std::set<std::string> seen;
   std::string context;
+  int advice_left = kMostAdvised;
   const FormulaReport report = [&](const Rule& rule, Span /*span*/, const std::string& message) {
     std::string text = context + ": " + message;
     if (findings.size() < kMostFindings && seen.insert(text).second)
@@ -67,7 +69,7 @@ std::vector<Finding> check_workbook(const Workbook& workbook, const std::string&
   const auto check_one = [&](std::string name, const BoundFormula& bound) {
     context = std::move(name);
     if (!bound.formula().fault.empty()) report(rules::kDoesNotParse, {}, bound.formula().fault);
-    if (findings.size() < kMostFindings) check_formula(workbook, bound, report);
+    if (findings.size() < kMostFindings) check_formula(workbook, bound, advice_left, report);
   };
   for (const auto& [cells, formula] : fills_of(workbook)) {
     const BoundFormula bound(workbook.scope(), *formula, cells.sheet);
@@ -94,16 +96,26 @@ class FileChecker {
         shapes_(workbook_, [this](const Formula& formula, const SyntaxNode& node, std::string message) {
           report_shape(formula, node.span, std::move(message));
         }) {
-    if (const auto locale = stated_locale(source)) spelling_.emplace().set_locale(locale->name);
+    const bool may_state_locale = fold_case(source.text).find("locale") != std::string::npos;
+    if (const auto locale = may_state_locale ? stated_locale(source) : std::nullopt) spelling_.emplace().set_locale(locale->name);
     for (const auto& [cells, formula] : fills_of(workbook_)) fills_[{cells.sheet, formula.get()}] = cells;
   }
 
-  // A function is checked as its callers use it, and an input as formulas read it, so the formulas come first.
+  // A function is checked as its callers use it, and an input as formulas read it, so those findings come last.
   std::vector<Finding> run() {
-    for_each_statement(workbook_, source_, [&](const PlacedStatement& statement) { survey(statement); });
-    for_each_statement(workbook_, source_, [&](const PlacedStatement& statement) { check_formulas(statement); });
+    for_each_statement(workbook_, source_, [&](const PlacedStatement& statement) { check_statement(statement); });
     for (const NamedFunction* function : own_functions_) shapes_.check_if_uncalled(*function);
-    for_each_statement(workbook_, source_, [&](const PlacedStatement& statement) { check_rest(statement); });
+    for (auto& [formula, span, message] : cut_in_functions_) {
+      if (const auto body = bodies_.find(formula); body != bodies_.end())
+        report(rules::kCutArray, body->second.substr(span.begin, span.end - span.begin), std::move(message));
+    }
+    for (const auto& [function, parameter] : unused_parameters_) {
+      if (!is_full() && !is_callback(*function))
+        report(rules::kUnusedParameter, parameter, fmt::format("{0} is never used; name it _{0} if that is meant", parameter));
+    }
+    for (const auto& [input, cell] : inputs_) {
+      if (auto fault = check_input(workbook_, shapes_, input, cell)) report(fault->rule, fault->part, std::move(fault->message));
+    }
     for (const OverriddenField& overridden : document_.overridden) check_override(overridden);
 
     std::vector<Finding> findings;
@@ -132,18 +144,23 @@ class FileChecker {
   void report_shape(const Formula& formula, Span span, std::string message) {
     if (parsed_ && &formula == &parsed_->formula())
       return report(rules::kCutArray, parsed_->in_file(span), std::move(message));
-    if (const auto body = bodies_.find(&formula); body != bodies_.end())
-      report(rules::kCutArray, body->second.substr(span.begin, span.end - span.begin), std::move(message));
+    cut_in_functions_.emplace_back(&formula, span, std::move(message));
   }
 
-  // Notes the file's own functions, and the comments that silence findings.
-  void survey(const PlacedStatement& statement) {
-    if (const NamedFunction* function =
-            statement.kind == Kind::function ? workbook_.find_function(statement.subject) : nullptr;
-        function && function->body->source == statement.body &&
-        bodies_.try_emplace(function->body.get(), statement.body).second) {
-      own_functions_.push_back(function);
+  void check_statement(const PlacedStatement& statement) {
+    constexpr size_t kLongestName = 250;
+    note_silenced(statement);
+    const std::vector<Passage> passages = statement.passages();
+    check_formulas(statement, passages);
+    if (statement.is_broken) return;
+    if (statement.kind == Kind::name && workbook_.find_name(statement.name(), statement.cells.sheet))
+      refuse(statement.name(), refusal(statement.name(), kLongestName));
+    for (const Passage& passage : passages) {
+      if (!passage.is_formula && may_be_misread(passage.text)) inputs_.emplace_back(passage.text, passage.cells->corner());
     }
+  }
+
+  void note_silenced(const PlacedStatement& statement) {
     const string_view whole =
         statement.comment.empty() ? statement.text : scan::spanning(statement.comment, statement.text);
     if (whole.find(kSilencer) == string_view::npos) return;
@@ -183,8 +200,7 @@ class FileChecker {
     return found == fills_.end() ? passage.cells : found->second;
   }
 
-  void check_formulas(const PlacedStatement& statement) {
-    const std::vector<Passage> passages = statement.passages();
+  void check_formulas(const PlacedStatement& statement, const std::vector<Passage>& passages) {
     // From the last, as an expectation that spells an error on its right side is wrong on purpose.
     for (auto passage = passages.rbegin(); passage != passages.rend(); ++passage) {
       if (!passage->is_formula) continue;
@@ -194,30 +210,19 @@ class FileChecker {
       const bool is_expected = statement.kind == Kind::expect && passage->text.data() == statement.body.data();
       if (is_expected && std::ranges::any_of(formula.literals, &Value::is_error)) break;
       if (!is_full()) {
-        check_formula(workbook_, parsed.bound(), [&](const Rule& rule, Span span, std::string message) {
+        check_formula(workbook_, parsed.bound(), advice_left_, [&](const Rule& rule, Span span, std::string message) {
           report(rule, parsed.in_file(span), std::move(message));
         });
       }
       for (const SyntaxNode& node : formula.nodes) {
-        if (node.kind == SyntaxKind::name) callbacks_.insert(parsed.bound().meaning(node).function);
+        const NamedFunction* passed = node.kind == SyntaxKind::name ? parsed.bound().meaning(node).function : nullptr;
+        if (passed) callbacks_.insert(passed);
       }
+      if (statement.kind == Kind::function) check_function(statement, parsed.bound());
       if (passage->cells || statement.kind == Kind::expect)
         shapes_.check(parsed.bound(), fill_of(*passage), statement.kind == Kind::expect && statement.body.empty());
     }
     parsed_.reset();
-  }
-
-  void check_rest(const PlacedStatement& statement) {
-    constexpr size_t kLongestName = 250;
-    if (is_full() || statement.is_broken) return;
-    if (statement.kind == Kind::function) check_function(statement);
-    if (statement.kind == Kind::name && workbook_.find_name(statement.name(), statement.cells.sheet))
-      refuse(statement.name(), refusal(statement.name(), kLongestName));
-    for (const Passage& passage : statement.passages()) {
-      if (passage.is_formula || is_full()) continue;
-      if (auto fault = check_input(workbook_, shapes_, passage.text, passage.cells->corner()))
-        report(fault->rule, fault->part, std::move(fault->message));
-    }
   }
 
   void refuse(string_view name, string_view cause) {
@@ -225,22 +230,17 @@ class FileChecker {
       report(rules::kRefusedName, name, fmt::format("Sheets would refuse the name {}: {}", name, cause));
   }
 
-  void check_function(const Statement& statement) {
+  void check_function(const Statement& statement, const BoundFormula& bound) {
     constexpr size_t kLongest = 254;
     const string_view name = statement.subject;
     refuse(name, workbook_.builtins().find(name) ? "it is a built-in function's" : refusal(name, kLongest));
     const NamedFunction* function = workbook_.find_function(name);
-    if (!function || function->body->source != statement.body || !function->body->fault.empty() ||
-        function->parameters.size() != statement.parameters.size()) {
-      return;
-    }
-    const BoundFormula bound(workbook_.scope(), *function);
+    if (!function || function->body.get() != &bound.formula()) return;  // another statement defines it too
+    if (bodies_.try_emplace(function->body.get(), statement.body).second) own_functions_.push_back(function);
     for (size_t i = 0; i < statement.parameters.size(); ++i) {
       const string_view parameter = statement.parameters[i];
       refuse(parameter, refusal(parameter, kLongest, true));
-      if (bound.bindings()[i].is_used || parameter.starts_with('_') || is_callback(*function)) continue;
-      report(rules::kUnusedParameter, parameter,
-             fmt::format("{0} is never used; name it _{0} if that is meant", parameter));
+      if (!bound.bindings()[i].is_used && !parameter.starts_with('_')) unused_parameters_.emplace_back(function, parameter);
     }
   }
 
@@ -277,6 +277,10 @@ class FileChecker {
   std::optional<ParsedPassage> parsed_;  // the formula that is being checked
   std::vector<const NamedFunction*> own_functions_;
   std::unordered_map<const Formula*, string_view> bodies_;  // of those, in the file
+  std::vector<std::tuple<const Formula*, Span, std::string>> cut_in_functions_;
+  std::vector<std::pair<const NamedFunction*, string_view>> unused_parameters_;
+  std::vector<std::pair<string_view, Cell>> inputs_;  // that may be misread
+  int advice_left_ = kMostAdvised;
   std::set<const NamedFunction*> callbacks_;
   std::vector<const NamedFunction*> unsearched_ = workbook_.functions();  // for more of those
   std::set<std::pair<int, string_view>> silenced_;                        // lines and codes

@@ -29,8 +29,8 @@ bool may_give_lambda(const Builtin& builtin) {
 
 class FormulaChecker {
  public:
-  FormulaChecker(const Workbook& workbook, const BoundFormula& bound, const FormulaReport& report)
-      : workbook_(workbook), bound_(bound), formula_(bound.formula()), report_(report) {}
+  FormulaChecker(const Workbook& workbook, const BoundFormula& bound, int& advice_left, const FormulaReport& report)
+      : workbook_(workbook), bound_(bound), formula_(bound.formula()), advice_left_(advice_left), report_(report) {}
 
   void run() {
     if (!formula_.fault.empty()) return;
@@ -63,7 +63,7 @@ class FormulaChecker {
                                        : node.kind == SyntaxKind::unary || node.kind == SyntaxKind::binary;
       const SyntaxNode& operand = child(node, i);
       if (takes_value && operand.kind == SyntaxKind::name && bound_.meaning(operand).is_variable())
-        taken_as_values_.insert(bound_.meaning(operand).binding);
+        taken_as_values_.push_back(bound_.meaning(operand).binding);
     }
   }
 
@@ -82,8 +82,7 @@ class FormulaChecker {
     if (const string_view spelling = is_call ? sheets_spelling(name) : ""; !spelling.empty()) {
       return fmt::format("{} is Excel's; in Sheets, write {}", to_upper(name), spelling);
     }
-    constexpr int kMostAdvised = 20;  // in one formula, since each looks through all names
-    const std::string advice = ++unknown_count_ <= kMostAdvised ? advice_on(node) : "";
+    const std::string advice = advice_left_-- > 0 ? advice_on(node) : "";
     const char* what = is_call ? "function" : node.kind == SyntaxKind::column ? "table" : "name";
     return fmt::format("unknown {} {}{}{}", what, name, advice.empty() ? "" : "; ", advice);
   }
@@ -136,7 +135,7 @@ class FormulaChecker {
       if (is_no_lambda)
         report_(rules::kNotALambda, call.name,
                 fmt::format("the variable {} is no lambda, so it cannot be called", binding.name));
-    } else if (is_no_lambda || name != binding.name || taken_as_values_.contains(index)) {
+    } else if (is_no_lambda || name != binding.name || std::ranges::count(taken_as_values_, index) > 0) {
       report_(rules::kHiddenFunction, call.name,
               fmt::format("this calls the variable {}, which hides the function {}; give the variable another name",
                           binding.name, to_upper(name)));
@@ -170,13 +169,14 @@ class FormulaChecker {
     if (is_uneven_let(call))
       return report_(rules::kArgumentCount, call.span, "LET takes names and values in pairs, then an expression");
     std::set<std::string> seen;
+    const bool may_repeat = bound_.is_lambda(call) && call.child_count > 2;
     for (size_t i = 0; i < call.child_count; ++i) {
       if (!bound_.wants_name(call, i)) continue;
       const SyntaxNode& name = child(call, i);
       if (!bound_.meaning(name).is_variable() || name.kind != SyntaxKind::name) {
         const char* cause = name.kind == SyntaxKind::reference ? ": it looks like a cell's address" : "";
         report_(rules::kInvalidName, name.span, fmt::format("\"{}\" cannot be a name{}", brief(formula_, name), cause));
-      } else if (bound_.is_lambda(call) && !seen.insert(fold_case(formula_.text(name.name))).second) {
+      } else if (may_repeat && !seen.insert(fold_case(formula_.text(name.name))).second) {
         report_(rules::kRefusedName, name.span,
                 fmt::format("there are two parameters named {}", formula_.text(name.name)));
       }
@@ -186,16 +186,16 @@ class FormulaChecker {
   const Workbook& workbook_;
   const BoundFormula& bound_;
   const Formula& formula_;
+  int& advice_left_;
   const FormulaReport& report_;
   std::vector<Span> misread_;
-  std::set<int> taken_as_values_;  // the bindings that an operator or a function takes as single values
-  int unknown_count_ = 0;
+  std::vector<int> taken_as_values_;  // the bindings that an operator or a function takes as single values
 };
 
 }  // namespace
 
-void check_formula(const Workbook& workbook, const BoundFormula& bound, const FormulaReport& report) {
-  FormulaChecker(workbook, bound, report).run();
+void check_formula(const Workbook& workbook, const BoundFormula& bound, int& advice_left, const FormulaReport& report) {
+  FormulaChecker(workbook, bound, advice_left, report).run();
 }
 
 }  // namespace sheaf

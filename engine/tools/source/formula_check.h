@@ -11,6 +11,7 @@ namespace sheaf {
 
 using FormulaReport = std::function<void(const Rule& rule, Span span, std::string message)>;
 
-void check_formula(const Workbook& workbook, const BoundFormula& bound, const FormulaReport& report);
+// Advice on an unknown name looks through all names, so it is given only while `advice_left`, which counts down.
+void check_formula(const Workbook& workbook, const BoundFormula& bound, int& advice_left, const FormulaReport& report);
 
 }  // namespace sheaf

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "engine/tools/source/outline.h"
+#include "engine/edit/outline.h"
 
 namespace sheaf {
 

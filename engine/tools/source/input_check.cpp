@@ -105,8 +105,11 @@ std::string why_text_is_suspect(string_view input, Cell cell, const Workbook& wo
 
 }  // namespace
 
+bool may_be_misread(string_view input) {
+  return input.find_first_of("#/,.+-") != kNone && input[0] != '\'' && !unquote(input);
+}
+
 std::optional<InputFault> check_input(const Workbook& workbook, ShapeChecker& shapes, string_view input, Cell cell) {
-  if (input.find_first_of("#/,.+-") == kNone || input[0] == '\'' || unquote(input)) return std::nullopt;
   const Conventions& conventions = workbook.conventions();
   const Value value = read_input(input, conventions);
   if (value.is_number() && is_list(input, cell, conventions, shapes)) {

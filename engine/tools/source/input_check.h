@@ -14,7 +14,9 @@ struct InputFault {
   std::string message;
 };
 
-// `shapes` has checked all formulas.
+// False for most inputs, which need no check.
+bool may_be_misread(std::string_view input);
+// Of an input that may be misread. `shapes` has checked all formulas.
 std::optional<InputFault> check_input(const Workbook& workbook, ShapeChecker& shapes, std::string_view input,
                                       Cell cell);
 

@@ -9,6 +9,7 @@
 #include "engine/grid/reach.h"
 #include "engine/syntax/parser.h"
 #include "engine/value/unicode.h"
+#include "engine/edit/rewrite/rename.h"
 
 namespace sheaf {
 namespace {
@@ -217,7 +218,8 @@ Definition definition_of(const Workbook& workbook, const Source& source, const O
 std::vector<TextEdit> rename_symbol(const Workbook& workbook, const Source& source, const Occurrence& symbol,
                                     string_view name) {
   if (!symbol.declaration.empty()) return rename_variable(workbook, source, symbol, name);
-  throw FileError("", "only a variable can be renamed");
+  const auto sheet = symbol.kind == SymbolKind::sheet ? std::optional(symbol.cells.sheet) : std::nullopt;
+  return rename_edits(source, workbook, {sheet, symbol.meaning.range, symbol.meaning.function}, name);
 }
 
 std::vector<Heading> headings_of(const Workbook& workbook, const Source& source) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/syntax/rewriter.h"
-#include "engine/tools/source/outline.h"
+#include "engine/edit/outline.h"
 
 namespace sheaf {
 
