@@ -325,3 +325,8 @@ def test_trace_tells_a_variable_from_a_range_and_a_built_in(sheaf):
     path = write("name rate = A1\nA1: 3\n")
     lines = sheaf("trace", path, "LET(rate, 1, sum, LAMBDA(x, x), sum(rate)) + rate").stdout.splitlines()
     assert [line.strip() for line in lines[2:]] == ["rate = 1", "sum = a lambda", "sum(rate) → 1", "x = 1", "rate → 3"]
+
+
+def test_calling_a_variable_that_is_no_lambda_names_it(sheaf):
+    (error,) = value(sheaf, "LET(date, TODAY(), DATE(1, 2, 3))", write(""))[0]
+    assert "the variable date is a number" in error["message"].lower()
