@@ -15,13 +15,15 @@ using Escapes = Passage::Escapes;
 // The formula that the workbook has for a statement, which need not be this statement's.
 FormulaPtr loaded_formula(const Workbook& workbook, const Statement& statement, const Passage& passage) {
   if (passage.cells) return workbook.formula(passage.cells->corner());
-  const NamedFunction* function = statement.kind == Kind::function ? workbook.find_function(statement.subject) : nullptr;
+  const NamedFunction* function =
+      statement.kind == Kind::function ? workbook.find_function(statement.subject) : nullptr;
   return function && function->library.empty() ? function->body : nullptr;
 }
 
 FormulaPtr parse(const Passage& passage, const Conventions& conventions, FormulaPtr loaded) {
   const Position origin = passage.cells ? Position{passage.cells->top, passage.cells->left} : Position();
-  if (loaded && loaded->source == passage.text && loaded->origin == origin && passage.escapes == Escapes::none) return loaded;
+  if (loaded && loaded->source == passage.text && loaded->origin == origin && passage.escapes == Escapes::none)
+    return loaded;
   std::string text(passage.text);
   if (passage.escapes == Escapes::bars) text = field_input('=' + text).substr(1);
   if (passage.escapes == Escapes::quotes) text = pasted_input("\"=" + text + '"').substr(1);
@@ -72,7 +74,8 @@ ParsedPassage::ParsedPassage(const Workbook& workbook, const PlacedStatement& st
     : passage_(passage),
       written_parameters_(statement.parameters),
       parameters_(statement.parameters.begin(), statement.parameters.end()),
-      formula_(parse(passage, conventions ? *conventions : workbook.conventions(), loaded_formula(workbook, statement, passage))),
+      formula_(parse(passage, conventions ? *conventions : workbook.conventions(),
+                     loaded_formula(workbook, statement, passage))),
       bound_(workbook.scope(), *formula_, passage.cells ? passage.cells->sheet : statement.section, parameters_) {}
 
 std::string_view ParsedPassage::in_file(Span span) const {

@@ -15,7 +15,9 @@ from typing import Any
 LINES = 5_000
 DOCUMENT = {"uri": "file:///nowhere/a.sheet"}
 SHAPES: dict[str, Callable[[int], str]] = {
-    "inputs and formulas": lambda n: f"A{n}: {n}.5" if n % 2 else f"B{n} = ROUND(A{n - 1} * 1.2, {n % 7}) + SUM(A1:A{n})",
+    "inputs and formulas": lambda n: (
+        f"A{n}: {n}.5" if n % 2 else f"B{n} = ROUND(A{n - 1} * 1.2, {n % 7}) + SUM(A1:A{n})"
+    ),
     "lambdas": lambda n: f"A{n} = LET(x, {n}, f, LAMBDA(y, x * y), SUM(MAP(SEQUENCE(3), f)))",
     "functions": lambda n: f"function F_{n}(x, y) = IF(x > {n}, y, F_{n // 2 + 1}(x + 1, y))",
     "misspelt names": lambda n: f"A{n} = SUMM(B{n}, {n})",

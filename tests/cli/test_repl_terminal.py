@@ -60,6 +60,13 @@ def test_completion(typed, rest, shown):
     assert terminal.enter(rest) == shown
 
 
+def test_completion_knows_the_variables_in_view():
+    terminal = start()
+    terminal.send("LET(my_price, 4, 2 * my_p\t")
+    terminal.wait_for("* my_price")
+    assert terminal.enter(")") == "8"
+
+
 def test_completion_lists_the_choices():
     terminal = start()
     terminal.send("averagei\t")

@@ -330,3 +330,8 @@ def test_trace_tells_a_variable_from_a_range_and_a_built_in(sheaf):
 def test_calling_a_variable_that_is_no_lambda_names_it(sheaf):
     (error,) = value(sheaf, "LET(date, TODAY(), DATE(1, 2, 3))", write(""))[0]
     assert "the variable date is a number" in error["message"].lower()
+
+
+def test_an_apostrophe_in_a_column_does_not_swallow_a_repl_commands_options(sheaf):
+    lines = ["table A1", "  | it's |", "  | 4 |", "", "name T = A1:A2 as table", ":trace SUM(T[it's]) --depth 0"]
+    assert sheaf("repl", input="\n".join(lines)).stdout == "SUM(T[it's]) → 4\n"

@@ -97,7 +97,8 @@ class FileChecker {
           report_shape(formula, node.span, std::move(message));
         }) {
     const bool may_state_locale = fold_case(source.text).find("locale") != std::string::npos;
-    if (const auto locale = may_state_locale ? stated_locale(source) : std::nullopt) spelling_.emplace().set_locale(locale->name);
+    if (const auto locale = may_state_locale ? stated_locale(source) : std::nullopt)
+      spelling_.emplace().set_locale(locale->name);
     for (const auto& [cells, formula] : fills_of(workbook_)) fills_[{cells.sheet, formula.get()}] = cells;
   }
 
@@ -111,10 +112,12 @@ class FileChecker {
     }
     for (const auto& [function, parameter] : unused_parameters_) {
       if (!is_full() && !is_callback(*function))
-        report(rules::kUnusedParameter, parameter, fmt::format("{0} is never used; name it _{0} if that is meant", parameter));
+        report(rules::kUnusedParameter, parameter,
+               fmt::format("{0} is never used; name it _{0} if that is meant", parameter));
     }
     for (const auto& [input, cell] : inputs_) {
-      if (auto fault = check_input(workbook_, shapes_, input, cell)) report(fault->rule, fault->part, std::move(fault->message));
+      if (auto fault = check_input(workbook_, shapes_, input, cell))
+        report(fault->rule, fault->part, std::move(fault->message));
     }
     for (const OverriddenField& overridden : document_.overridden) check_override(overridden);
 
@@ -156,7 +159,8 @@ class FileChecker {
     if (statement.kind == Kind::name && workbook_.find_name(statement.name(), statement.cells.sheet))
       refuse(statement.name(), refusal(statement.name(), kLongestName));
     for (const Passage& passage : passages) {
-      if (!passage.is_formula && may_be_misread(passage.text)) inputs_.emplace_back(passage.text, passage.cells->corner());
+      if (!passage.is_formula && may_be_misread(passage.text))
+        inputs_.emplace_back(passage.text, passage.cells->corner());
     }
   }
 
@@ -240,7 +244,8 @@ class FileChecker {
     for (size_t i = 0; i < statement.parameters.size(); ++i) {
       const string_view parameter = statement.parameters[i];
       refuse(parameter, refusal(parameter, kLongest, true));
-      if (!bound.bindings()[i].is_used && !parameter.starts_with('_')) unused_parameters_.emplace_back(function, parameter);
+      if (!bound.bindings()[i].is_used && !parameter.starts_with('_'))
+        unused_parameters_.emplace_back(function, parameter);
     }
   }
 

@@ -5,11 +5,11 @@
 #include <map>
 
 #include "engine/edit/file_text.h"
+#include "engine/edit/rewrite/rename.h"
 #include "engine/formats/scan.h"
 #include "engine/grid/reach.h"
 #include "engine/syntax/parser.h"
 #include "engine/value/unicode.h"
-#include "engine/edit/rewrite/rename.h"
 
 namespace sheaf {
 namespace {

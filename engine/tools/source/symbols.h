@@ -2,8 +2,8 @@
 // into its text, which may be broken. Only the workbook's definitions are read, and nothing is calculated.
 #pragma once
 
-#include "engine/syntax/rewriter.h"
 #include "engine/edit/outline.h"
+#include "engine/syntax/rewriter.h"
 
 namespace sheaf {
 
