@@ -156,7 +156,8 @@ TEST_CASE("faults name their place and cause") {
   CHECK(fault("(A1,B1)") == "3: expected an operator or ), but found \",\"");
   CHECK(fault("A1 B1") == "3: expected an operator, but found \"B1\"");
   CHECK(fault("A2:\n# one\nA") == "2: a comment cannot stand inside a range");
-  CHECK(fault("1 # one").ends_with("a comment needs a line of its own"));
+  CHECK(fault("1 # one").starts_with("2: a comment needs a line of its own"));
+  CHECK(fault("1 /* one */").starts_with("2: a comment needs a line of its own"));
   CHECK(fault("LEN(“a”)").ends_with("text goes in straight double quotes"));
   CHECK(fault("1.5", {.decimal_comma = true}).find("this locale writes 1,5") != std::string::npos);
   CHECK(fault("F(5,-1)", {.decimal_comma = true}).starts_with("3: "));
