@@ -202,16 +202,17 @@ def place_of(part: str) -> tuple[int, int]:
 def test_the_vim_syntax(sheaf):
     script = """
       local groups = {}
-      for _, place in ipairs({%s}) do
+      for _, place in ipairs(places) do
         local group = vim.fn.synIDattr(vim.fn.synID(place[1] + 1, place[2] + 1, 1), "name")
         while group:match("^sheet") do
-          group = vim.fn.execute("highlight " .. group):match("links to (%%w+)") or ""
+          group = vim.fn.execute("highlight " .. group):match("links to (%w+)") or ""
         end
         table.insert(groups, group)
       end
       return groups
-    """ % ",".join("{%d, %d}" % place_of(part) for part, _, _ in COLOURS)
-    groups = neovim(sheaf, write(SAMPLE), script)
+    """
+    places = ",".join(f"{{{line}, {column}}}" for line, column in (place_of(part) for part, _, _ in COLOURS))
+    groups = neovim(sheaf, write(SAMPLE), f"local places = {{{places}}}{script}")
     assert [(part, group) for (part, _, _), group in zip(COLOURS, groups, strict=True)] == [one[:2] for one in COLOURS]
 
 

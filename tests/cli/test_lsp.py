@@ -245,7 +245,16 @@ async def test_formatting_leaves_what_does_not_parse(client):
 async def test_semantic_tokens(client):
     file = File(client, '# é\nfunction F(x) = LET(sum, 1, SUM(sum, x, "😀\nb", A1))\nA1: two\nexpect F(1) is 2\n')
     data = (await client.text_document_semantic_tokens_full_async(types.SemanticTokensParams(file.id))).data
-    kinds = "variable parameter function property namespace cell keyword comment string number operator".split()
+    kinds = {
+        0: "variable",
+        1: "parameter",
+        2: "function",
+        5: "cell",
+        6: "keyword",
+        7: "comment",
+        8: "string",
+        9: "number",
+    }
     found, line, column = [], 0, 0
     for down, right, length, kind, _ in zip(*[iter(data)] * 5, strict=True):
         line, column = line + down, right + (0 if down else column)
