@@ -62,8 +62,10 @@ def test_completion(typed, rest, shown):
 
 def test_completion_knows_the_variables_in_view():
     terminal = start()
-    terminal.send("LET(my_price, 4, 2 * my_p\t")
-    terminal.wait_for("* my_price")
+    terminal.send("LET(my_price, 4, 2 * my_p")
+    terminal.wait_for("* my_p")
+    terminal.send("\t")
+    terminal.wait_for("rice")
     assert terminal.enter(")") == "8"
 
 
