@@ -169,7 +169,8 @@ Value percent_rank(const Data& data, double value, int64_t digits, Ends ends) {
     const auto count = double(numbers.size());
     const double share = ends == Ends::included ? position / (count - 1) : (position + 1) / (count + 1);
     if (!(share > 0)) return share;
-    return round_decimal(share, int(std::clamp<int64_t>(digits, 1, 15)) - 1 - int(std::floor(std::log10(share))));
+    return round_decimal(share,
+                         int(digits < 1 ? 3 : std::min<int64_t>(digits, 15)) - 1 - int(std::floor(std::log10(share))));
   });
 }
 
@@ -215,15 +216,29 @@ Value modes(const Numbers& values) {
   return array_of({int(commonest.size()), 1}, commonest, values.format);
 }
 
-Value frequencies(std::span<const double> data, std::span<const double> classes) {
+Value ascending_modes(const Numbers& values) {
+  Value all = modes(values);
+  if (all.is_error()) return all;
+  std::vector<double> sorted(all.array().numbers().begin(), all.array().numbers().end());
+  std::sort(sorted.begin(), sorted.end());
+  return array_of(all.array().size(), sorted, values.format);
+}
+
+// Booleans count as 0 and 1, and text does not count.
+Value frequencies(Context& context, const Table& data, std::span<const double> classes) {
   if (Value refusal = check_array_size(int64_t(classes.size()) + 1, 1); refusal.is_error()) return refusal;
   const auto bounds = sorted_with_positions(classes);
   std::vector<double> counts(classes.size() + 1);
-  for (const double number : data) {
-    const auto bound = std::lower_bound(bounds.begin(), bounds.end(), std::pair(number, size_t{0}));
+  Value error;
+  data.for_each([&](const Value& element) {
+    const Value value = data.is_single_value() ? coerce_to_number(element, context) : element.borrow();
+    if (value.is_error()) error = value;
+    if (!value.is_number() && !value.is_boolean()) return !value.is_error();
+    const auto bound = std::lower_bound(bounds.begin(), bounds.end(), std::pair(value.number(), size_t{0}));
     ++counts[bound == bounds.end() ? classes.size() : bound->second];
-  }
-  return array_of({int(counts.size()), 1}, counts);
+    return true;
+  });
+  return error.is_error() ? error : array_of({int(counts.size()), 1}, counts);
 }
 
 constexpr NumberRule kQuartile{.low = 0, .high = 4};
@@ -306,9 +321,9 @@ constexpr Builtin kFunctions[] = {
      },
      {.aliases = "MODE.SNGL"}},
     {"MODE.MULT(values...)",
-     "A column of the commonest numbers.",
+     "A column of the commonest numbers, from the least up.",
      {"MODE.MULT(4, 4, 9, 9, 7)", "{4; 9}"},
-     [](Numbers values) { return modes(values); },
+     [](Numbers values) { return ascending_modes(values); },
      {Trait::spills}},
 };
 
@@ -316,7 +331,7 @@ constexpr Builtin kArrayFunctions[] = {
     {"FREQUENCY(data, classes)",
      "A column that counts the numbers up to each class's bound, and then those above all.",
      {"FREQUENCY({1, 5, 6, 7, 20}, {5, 10})", "{2; 2; 1}"},
-     [](NumberList data, NumberList classes) { return frequencies(data, classes); },
+     [](Context& context, const Table& data, NumberList classes) { return frequencies(context, data, classes); },
      {.traits = Trait::spills, .shape = ResultShape::array}},
 };
 
