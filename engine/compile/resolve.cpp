@@ -6,6 +6,7 @@
 #include "engine/builtin/primitive.h"
 #include "engine/builtin/registry.h"
 #include "engine/compile/binder.h"
+#include "engine/compile/sheet_edge.h"
 #include "engine/run/evaluator.h"
 #include "engine/value/unicode.h"
 
@@ -120,8 +121,10 @@ class Resolver {
     const SheetReference target{*sheet, is_absolute ? made_absolute(written, formula.origin) : written};
     std::vector<SheetReference>& read = program_.uses.references;
     if (is_read && (read.empty() || read.back() != target)) read.push_back(target);
-    if (written.is_open()) program_.uses.sized_sheets.push_back(*sheet);
-    return {.kind = Kind::reference, .reference = target};
+    const bool is_cut = ends_at_edge(formula, written);
+    if (written.is_open() || is_cut) program_.uses.sized_sheets.push_back(*sheet);
+    Expression whole{.kind = Kind::reference, .reference = target};
+    return is_cut ? cut_at_edge(std::move(whole)) : std::move(whole);
   }
 
   Expression callee(Kind kind, const Program& program) {
