@@ -1,6 +1,6 @@
 #include "api/natives.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "api/values.h"
 #include "engine/formats/encoding.h"

@@ -1,5 +1,5 @@
 // Results, and lists of what a workbook holds.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "api/state.h"
 #include "engine/edit/constant.h"

@@ -1,6 +1,6 @@
 #include "api/state.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/edit/libraries.h"
 #include "engine/formats/disk.h"

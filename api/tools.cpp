@@ -1,5 +1,5 @@
 // The command's tools, with plain data in and out.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "api/state.h"
 #include "engine/tools/debug/trace.h"

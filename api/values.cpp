@@ -1,6 +1,6 @@
 #include "api/values.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,5 +1,5 @@
 // Opening, saving and editing.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <set>

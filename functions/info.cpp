@@ -1,5 +1,5 @@
 // What kind of thing a value is, and facts about cells.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/builtin/builtin.h"
 #include "engine/builtin/primitive.h"

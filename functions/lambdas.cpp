@@ -1,5 +1,5 @@
 // LET, LAMBDA and the loops that call a lambda.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <vector>
 

@@ -1,5 +1,5 @@
 // Conditions and choices.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/builtin/primitive.h"
 #include "engine/run/call.h"

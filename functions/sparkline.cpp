@@ -1,7 +1,7 @@
 // SPARKLINE, which draws with block characters.
 #include "engine/value/sparkline.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <vector>
 

@@ -1,5 +1,5 @@
 // Links, and the functions that only Google's servers can calculate. sheaf never opens a connection.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/builtin/builtin.h"
 #include "functions/text/growth.h"

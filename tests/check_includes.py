@@ -32,7 +32,8 @@ def faults_in(folder: str, path: Path) -> list[str]:
             is_allowed = any(Path(own[1]).is_relative_to(other) for other in [folder, *ALLOWED[folder]])
         else:
             is_allowed = folder != PUBLIC or not re.match(r"\s*#\s*include\s*<.*[./]", line)
-        if not is_allowed:
+        # From fmt 12 on, that header lacks fmt::format.
+        if not is_allowed or "<fmt/core.h>" in line:
             faults.append(f"{path.relative_to(ROOT)}:{number}: {folder} may not {line.strip()}")
     return faults
 

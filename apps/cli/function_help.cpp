@@ -1,6 +1,6 @@
 #include "apps/cli/function_help.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

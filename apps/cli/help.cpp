@@ -1,6 +1,6 @@
 #include "apps/cli/help.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "apps/cli/terminal.h"
 #include "engine/formats/scan.h"

@@ -1,6 +1,6 @@
 #include "apps/cli/invocation.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "apps/cli/report.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "apps/cli/activity.h"
 #include "apps/cli/terminal.h"

@@ -1,6 +1,6 @@
 #include "apps/cli/terminal.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/ioctl.h>
 #include <unicode/utf8.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "apps/lsp/analyst.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -1,6 +1,6 @@
 #include "apps/lsp/transport.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cerrno>

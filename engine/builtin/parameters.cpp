@@ -1,6 +1,6 @@
 #include "engine/builtin/parameters.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/value/coerce.h"
 

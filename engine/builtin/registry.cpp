@@ -1,6 +1,6 @@
 #include "engine/builtin/registry.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

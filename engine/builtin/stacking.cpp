@@ -1,6 +1,6 @@
 #include "engine/builtin/stacking.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "engine/edit/cell_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/formats/input.h"
 #include "engine/formats/scan.h"

@@ -1,6 +1,6 @@
 #include "engine/edit/constant.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/compile/binder.h"
 #include "engine/edit/file_text.h"

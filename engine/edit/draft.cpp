@@ -1,6 +1,6 @@
 #include "engine/edit/draft.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/edit/cell_text.h"
 #include "engine/edit/file_text.h"

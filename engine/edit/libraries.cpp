@@ -1,6 +1,6 @@
 #include "engine/edit/libraries.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/builtin/registry.h"
 #include "engine/compile/binder.h"

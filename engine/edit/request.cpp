@@ -1,6 +1,6 @@
 #include "engine/edit/request.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/formats/encoding.h"
 #include "engine/formats/input.h"

@@ -1,7 +1,7 @@
 // Loading, and the history of edits.
 #include "engine/edit/session.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

@@ -1,6 +1,6 @@
 // Edits to cells that come as values and not as statements. A loop may make millions, so they go straight into the
 // workbook, and only the last for each range is ever written into the source.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/edit/cell_text.h"
 #include "engine/edit/edit.h"

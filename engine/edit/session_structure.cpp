@@ -1,5 +1,5 @@
 // Edits to the structure of a workbook. They rewrite its source and load that again, as SQLite's RENAME does.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/edit/file_text.h"
 #include "engine/edit/outline.h"

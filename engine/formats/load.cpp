@@ -1,6 +1,6 @@
 #include "engine/formats/load.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

@@ -1,6 +1,6 @@
 #include "engine/formats/read_scope.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>

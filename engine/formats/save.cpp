@@ -1,6 +1,6 @@
 #include "engine/formats/save.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/formats/csv/copy.h"
 #include "engine/formats/csv/csv.h"

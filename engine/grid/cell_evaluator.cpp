@@ -1,6 +1,6 @@
 #include "engine/grid/cell_evaluator.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/value/coerce.h"
 

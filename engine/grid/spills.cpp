@@ -1,6 +1,6 @@
 #include "engine/grid/spills.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/run/evaluator.h"
 

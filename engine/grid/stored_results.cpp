@@ -1,6 +1,6 @@
 #include "engine/grid/stored_results.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

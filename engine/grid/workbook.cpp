@@ -1,6 +1,6 @@
 #include "engine/grid/workbook.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "engine/grid/calculation.h"

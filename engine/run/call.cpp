@@ -1,6 +1,6 @@
 #include "engine/run/call.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <boost/container/small_vector.hpp>
 

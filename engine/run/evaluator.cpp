@@ -1,6 +1,6 @@
 #include "engine/run/evaluator.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <ctime>
 

@@ -1,6 +1,6 @@
 #include "engine/run/helpers.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/run/typed/driver.h"
 #include "engine/run/workers.h"

@@ -1,6 +1,6 @@
 #include "engine/run/operations.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/builtin/stacking.h"
 #include "engine/run/call.h"

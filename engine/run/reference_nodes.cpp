@@ -1,6 +1,6 @@
 #include "engine/run/reference_nodes.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/run/evaluator.h"
 #include "engine/value/coerce.h"

@@ -1,6 +1,6 @@
 #include "engine/tools/sweep.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <condition_variable>
 #include <mutex>

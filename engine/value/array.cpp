@@ -1,6 +1,6 @@
 #include "engine/value/array.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <memory>

@@ -1,6 +1,6 @@
 #include "engine/value/coerce.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/value/array.h"
 #include "engine/value/decimal.h"

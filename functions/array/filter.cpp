@@ -1,5 +1,5 @@
 // Functions that select, order and deduplicate the rows of a table.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/builtin/builtin.h"
 #include "engine/value/coerce.h"

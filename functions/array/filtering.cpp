@@ -1,6 +1,6 @@
 #include "functions/array/filtering.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/run/select/question.h"
 #include "engine/run/select/sparse.h"

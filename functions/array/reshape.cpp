@@ -1,5 +1,5 @@
 // Functions that cut, stack and refold arrays. Where the elements keep their order, the result shares their buffer.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <boost/container/small_vector.hpp>
 #include <vector>

@@ -1,5 +1,5 @@
 // Functions of a table with a header row, whose records are chosen by a second table of criteria.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

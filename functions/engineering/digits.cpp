@@ -1,5 +1,5 @@
 // Whole numbers in other bases, and their bits.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <functional>

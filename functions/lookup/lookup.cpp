@@ -1,5 +1,5 @@
 // The functions that search for a key.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/builtin/builtin.h"
 #include "engine/builtin/primitive.h"

@@ -1,5 +1,5 @@
 // Functions that make references, or tell where one is.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 

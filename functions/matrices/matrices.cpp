@@ -1,5 +1,5 @@
 // Products, determinants and inverses.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/builtin/builtin.h"
 #include "engine/builtin/primitive.h"

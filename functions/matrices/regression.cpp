@@ -1,5 +1,5 @@
 // LINEST and TREND, and LOGEST and GROWTH, which are the same on the logarithm of y.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

@@ -1,6 +1,6 @@
 #include "functions/pivot/definition.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <cmath>

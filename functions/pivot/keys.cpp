@@ -1,6 +1,6 @@
 #include "functions/pivot/keys.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 

@@ -1,6 +1,6 @@
 // GETPIVOTDATA. The clauses in a table's formula say where its keys and values stand, and its cells say the rest, so
 // the grid needs to keep nothing about pivot tables.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

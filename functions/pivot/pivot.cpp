@@ -1,7 +1,7 @@
 // PIVOTTABLE and GETPIVOTDATA.
 #include "functions/pivot/pivot.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/builtin/builtin.h"
 #include "engine/value/coerce.h"

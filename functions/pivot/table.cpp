@@ -1,6 +1,6 @@
 // Calculates a pivot table and lays it out. Rows are grouped by QUERY's Ranking, once for each depth of each axis, and
 // every total summarises source rows, not the cells that the table shows.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <numeric>

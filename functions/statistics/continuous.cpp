@@ -1,5 +1,5 @@
 // Continuous distributions, their inverses, and the gamma function.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numbers>
 

@@ -1,5 +1,5 @@
 // Discrete distributions and permutations.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/builtin/builtin.h"
 #include "engine/value/decimal.h"

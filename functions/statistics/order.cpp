@@ -1,5 +1,5 @@
 // Ranks, percentiles, modes and frequencies: what depends on the order of numbers.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

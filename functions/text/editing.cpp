@@ -1,5 +1,5 @@
 // Functions that make one text out of another, and those between characters and their codes.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/builtin/builtin.h"
 #include "engine/builtin/primitive.h"

@@ -1,5 +1,5 @@
 // Measuring, cutting and searching text, by characters or, in the functions that end in B, by double-byte widths.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/builtin/builtin.h"
 #include "engine/builtin/primitive.h"

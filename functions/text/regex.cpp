@@ -1,6 +1,6 @@
 #include "functions/text/regex.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include <boost/container/small_vector.hpp>

@@ -1,5 +1,5 @@
 // Formulas and queries over a small sheet with every kind of value, calculated by every executor and by the plain tree.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 

@@ -1,5 +1,5 @@
 // libFuzzer's entry points, and what the targets share. SHEAF_FUZZ_TARGET picks the target.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cmath>

@@ -1,6 +1,6 @@
 // Tests that hold for every built-in, found through the declarations.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <csignal>

@@ -1,6 +1,6 @@
 // After any edit, a workbook holds what a fresh calculation of the same contents gives.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 #include <random>

@@ -1,6 +1,6 @@
 // Memos, typed programs, caches and threads give the same bits as the plain tree on one thread.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 #include <thread>

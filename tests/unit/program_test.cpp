@@ -1,6 +1,6 @@
 // Whole programs give the same bits on every executor as on the plain tree.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <random>

@@ -1,6 +1,6 @@
 // Random workbooks keep every value, formula and format through .sheet and xlsx files.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <random>

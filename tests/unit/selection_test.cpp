@@ -1,7 +1,7 @@
 // However a condition is spelt, selecting its rows through indexes and sparse arrays gives the bits of a plain scan,
 // before and after edits. Counters show that the work is in proportion.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 

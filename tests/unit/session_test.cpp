@@ -1,6 +1,6 @@
 // A session through the public API: its source, its history, and what an app reads of it.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sheaf/sheaf.h>
 
 #include <algorithm>

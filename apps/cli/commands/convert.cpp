@@ -1,5 +1,5 @@
 // sheaf convert.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <filesystem>

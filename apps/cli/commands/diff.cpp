@@ -1,7 +1,7 @@
 // sheaf diff.
 #include "engine/tools/diff.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "apps/cli/activity.h"
 #include "apps/cli/invocation.h"

@@ -1,5 +1,5 @@
 // sheaf edit and :edit.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "apps/cli/invocation.h"
 #include "apps/cli/terminal.h"

@@ -1,7 +1,7 @@
 // sheaf fit and :fit.
 #include "engine/tools/fit/fit.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

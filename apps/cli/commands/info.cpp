@@ -1,7 +1,7 @@
 // sheaf info and :info.
 #include "engine/tools/info.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "apps/cli/grid_view.h"

@@ -1,5 +1,5 @@
 // sheaf help and sheaf manual: what the declarations say, for people, man, shells and editors.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "apps/cli/function_help.h"
 #include "apps/cli/help.h"

@@ -1,7 +1,7 @@
 // sheaf plot and :plot.
 #include "engine/tools/plot/plot.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "apps/cli/files.h"
 #include "apps/cli/invocation.h"

@@ -1,5 +1,5 @@
 // sheaf run and sheaf eval.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "apps/cli/invocation.h"
 #include "apps/cli/results.h"

@@ -1,5 +1,5 @@
 // The commands that read formulas without running them: check, fmt, inline and functions.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "apps/cli/activity.h"
 #include "apps/cli/files.h"

@@ -2,7 +2,7 @@
 #include "engine/tools/sweep.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "apps/cli/repl/editor.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <histedit.h>
 #include <langinfo.h>
 #include <sys/ioctl.h>

@@ -1,5 +1,5 @@
 // The REPL: reads an entry, which is a formula, a statement or a :command, and carries it out.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <cstdlib>

@@ -57,9 +57,9 @@ Lowered Lowering::hoist(const Expression& e) {
   const bool may_be_skipped = builder_.is_in_branch() || values_.is_in_function;
   const auto is_number = [&](Variable input) { return values_.unbox_unless_range(variable(input)).is_numeric(); };
   const auto is_small = [&](Variable input) { return values_.is_small(variable(input)); };
-  const bool is_light = e.analysis.is_light &&
-                        (!may_be_skipped || !values_.array_mode ||
-                         (!e.analysis.reads_ranges && std::ranges::all_of(e.analysis.inputs, is_small)));
+  const bool is_light =
+      e.analysis.is_light && (!may_be_skipped || !values_.array_mode ||
+                              (!e.analysis.reads_ranges && std::ranges::all_of(e.analysis.inputs, is_small)));
   if (may_be_skipped && is_light && (e.analysis.reads_cells || !std::ranges::all_of(e.analysis.inputs, is_number)))
     return std::nullopt;
   Instruction evaluation = subtree(e, routines::evaluate_invariant);

@@ -1,6 +1,6 @@
 #include "engine/formats/csv/csv.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

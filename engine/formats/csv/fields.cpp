@@ -1,6 +1,6 @@
 #include "engine/formats/csv/fields.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/formats/csv/csv.h"
 #include "engine/formats/scan.h"

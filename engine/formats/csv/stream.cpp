@@ -1,6 +1,6 @@
 #include "engine/formats/csv/stream.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/formats/csv/dialect.h"
 #include "engine/formats/encoding.h"

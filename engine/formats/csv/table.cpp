@@ -1,6 +1,6 @@
 #include "engine/formats/csv/table.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/formats/cell_batch.h"
 #include "engine/formats/csv/dialect.h"

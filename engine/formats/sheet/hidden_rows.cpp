@@ -1,6 +1,6 @@
 #include "engine/formats/sheet/hidden_rows.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

@@ -1,5 +1,5 @@
 // Named functions: a file's own, and those that `use` brings in.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/formats/input.h"
 #include "engine/formats/sheet/sheet_file.h"

@@ -1,6 +1,6 @@
 // Applies a .sheet file's statements to a workbook. Their order in the file does not matter, so they are gathered
 // first and applied by kind: includes, settings, definitions, fills and tables, single cells, and the rest.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "engine/formats/sheet/sheet_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/formats/input.h"
 #include "engine/formats/scan.h"

@@ -1,6 +1,6 @@
 #include "engine/formats/sheet/sheet_layout.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

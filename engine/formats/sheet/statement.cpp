@@ -1,6 +1,6 @@
 #include "engine/formats/sheet/statement.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/formats/scan.h"
 #include "engine/formats/sheet/nesting.h"

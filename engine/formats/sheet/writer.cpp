@@ -1,5 +1,5 @@
 // Writes a workbook as a .sheet file. Its formulas keep their spelling, which FORMULATEXT can see.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <set>

@@ -1,6 +1,6 @@
 #include "engine/formats/xlsx/annotations.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

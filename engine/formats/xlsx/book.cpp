@@ -1,6 +1,6 @@
 #include "engine/formats/xlsx/book.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace sheaf::xlsx {
 

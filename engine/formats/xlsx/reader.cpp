@@ -1,5 +1,5 @@
 // Reads all of an xlsx file but the cells and styles: its parts, sheets, names, tables and texts.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 // Streams the cells of one worksheet into the workbook.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <unordered_map>

@@ -1,7 +1,7 @@
 #include "engine/formats/xlsx/xml.h"
 
 #include <expat.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unicode/utf16.h>
 #include <unicode/utf8.h>
 

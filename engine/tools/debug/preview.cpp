@@ -1,6 +1,6 @@
 #include "engine/tools/debug/preview.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/formats/literal.h"
 #include "engine/syntax/printer.h"

@@ -1,6 +1,6 @@
 #include "engine/tools/debug/profile.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <ctime>

@@ -1,6 +1,6 @@
 #include "engine/tools/debug/trace.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

@@ -1,6 +1,6 @@
 #include "engine/tools/debug/why.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 #include <unordered_map>

@@ -1,6 +1,6 @@
 #include "engine/tools/fit/rewrite.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <map>

@@ -1,6 +1,6 @@
 #include "engine/tools/fit/varied_cells.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,6 @@
 #include "engine/tools/fit/wide_search.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

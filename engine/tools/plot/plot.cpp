@@ -1,7 +1,7 @@
 // From an array to a Chart: which cells are names and which are data, and where the ticks go.
 #include "engine/tools/plot/plot.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,5 +1,5 @@
 // A chart as a self-contained SVG. Points that fall on one pixel are merged, so that a million rows make a small file.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

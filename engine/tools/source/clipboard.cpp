@@ -1,6 +1,6 @@
 #include "engine/tools/source/clipboard.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <unordered_map>
 

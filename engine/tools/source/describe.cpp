@@ -1,6 +1,6 @@
 #include "engine/tools/source/describe.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/builtin/builtin.h"
 #include "engine/formats/literal.h"

@@ -1,6 +1,6 @@
 #include "engine/tools/source/finding.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/formats/json.h"
 #include "engine/syntax/tokens.h"

@@ -1,6 +1,6 @@
 #include "engine/tools/source/formula_check.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

@@ -1,6 +1,6 @@
 #include "engine/tools/source/inline.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <deque>
 #include <map>

@@ -1,6 +1,6 @@
 #include "engine/tools/source/shapes.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/builtin/builtin.h"
 #include "engine/builtin/primitive.h"

@@ -1,6 +1,6 @@
 #include "engine/tools/source/symbols.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

@@ -1,6 +1,6 @@
 #include "engine/tools/test/saved_results.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

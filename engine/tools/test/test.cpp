@@ -1,6 +1,6 @@
 #include "engine/tools/test/test.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/formats/encoding.h"
 #include "engine/formats/literal.h"

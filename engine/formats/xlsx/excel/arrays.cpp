@@ -3,7 +3,7 @@
 //
 // An ordinary formula in Excel is much like one in Sheets, but it never spills, and an array constant is taken whole
 // where Sheets would take its first element. Excel also repeats every function over an array, SUMIFS and INDEX too.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

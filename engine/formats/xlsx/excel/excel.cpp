@@ -1,6 +1,6 @@
 #include "engine/formats/xlsx/excel/excel.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

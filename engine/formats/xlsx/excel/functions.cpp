@@ -2,7 +2,7 @@
 //
 // A call of one of Excel's functions that has no spelling here keeps its _xlfn. prefix. It is then unknown, as a
 // script's function is: its cell holds the stored result until an edit, and after that an error with the name.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

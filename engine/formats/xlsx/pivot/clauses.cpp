@@ -1,6 +1,6 @@
 #include "engine/formats/xlsx/pivot/clauses.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/builtin/builtin.h"
 #include "engine/compile/binder.h"

@@ -1,6 +1,6 @@
 #include "engine/formats/xlsx/pivot/pivots.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <deque>
 

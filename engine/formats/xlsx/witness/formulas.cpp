@@ -1,5 +1,5 @@
 // Other readings of single formulas: what the export dropped from them or filled in, and which cells are their spill.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "engine/formats/xlsx/witness/open_ranges.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // The export does not say how large a sheet is, which every open range depends on.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

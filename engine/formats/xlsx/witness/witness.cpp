@@ -1,6 +1,6 @@
 #include "engine/formats/xlsx/witness/witness.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // Writes the cells of one worksheet as Google's export does.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <queue>

@@ -1,6 +1,6 @@
 #include "engine/formats/xlsx/write/export.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

@@ -1,7 +1,7 @@
 #include "engine/formats/xlsx/write/markup.h"
 
 #include <expat.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <memory>

@@ -1,6 +1,6 @@
 #include "engine/formats/xlsx/write/package.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/formats/xlsx/xml.h"
 #include "engine/syntax/address.h"

@@ -1,6 +1,6 @@
 #include "engine/formats/xlsx/write/parts.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/formats/xlsx/book.h"
 #include "engine/formats/xlsx/write/markup.h"

@@ -1,5 +1,5 @@
 // Patches an xlsx file: its sheets, tables, names and settings, and the parts that must agree with its cells.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/formats/spelling.h"
 #include "engine/formats/xlsx/book.h"

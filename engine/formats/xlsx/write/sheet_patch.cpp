@@ -1,6 +1,6 @@
 #include "engine/formats/xlsx/write/sheet_patch.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <set>

@@ -1,5 +1,5 @@
 // Writes all of an xlsx file but the cells: its sheets, tables, names and settings.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 
