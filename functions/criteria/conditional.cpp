@@ -244,7 +244,8 @@ constexpr Builtin kStatisticalFunctions[] = {
        const int64_t filled = count_matches(context, std::span(conditions).first(1));
        if (filled == 0) return div0_error("the range is empty");
        return {double(count_matches(context, conditions)) / double(filled), kPercentDecimalFormat};
-     }},
+     },
+     {Trait::only_in_sheets}},
 };
 
 }  // namespace

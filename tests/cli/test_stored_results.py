@@ -89,3 +89,8 @@ def test_a_fit_does_not_lean_on_it(sheaf):
     assert result.returncode != 0
     assert "depends on S!B1, where the stored result no longer holds" in result.stderr
     assert "250" in sheaf("fit", "a.xlsx", "--vary", "A1", "--seek", "A1 * 2", "--to", "500").stdout
+
+
+def test_the_repl_saves_no_outdated_result(sheaf):
+    sheaf("repl", write_text(BOOK), input="A4: 2\nA1: 500\n:undo\n:save b.sheet\n", status=None)
+    assert outdated(sheaf, "b.sheet") == [4]
