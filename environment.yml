@@ -31,6 +31,7 @@ dependencies:
   - git
   - groff
   - nvim
+  - nvim
   - parallel
   - python =3.13
   - time

@@ -84,16 +84,35 @@ table B2
 @pytest.mark.parametrize(
     ("operation", "rows"),
     [
-        ("--insert 3", "table B2/| item | cost     |/| ---- | -------- |/|      |          |/# The first./| tea  | 3        |/| both | =C4 + B10 |"),
-        ("--insert 4:999", "table B2/| item | cost     |/| ---- | -------- |/# The first./| tea  | 3        |/table B1000/| both | =C3 + B1005 |"),
+        (
+            "--insert 3",
+            "table B2/| item | cost     |/| ---- | -------- |/|      |          |/"
+            "# The first./| tea  | 3        |/| both | =C4 + B10 |",
+        ),
+        (
+            "--insert 4:999",
+            "table B2/| item | cost     |/| ---- | -------- |/"
+            "# The first./| tea  | 3        |/table B1000/| both | =C3 + B1005 |",
+        ),
         ("--delete 1:2", "table B1/# The first./| tea  | 3        |/| both | =C1 + B7 |"),
-        ("--insert C", "table B2/| item |     | cost     |/| ---- | --- | -------- |/# The first./| tea  |     | 3        |/| both |     | =D3 + B9 |"),
+        (
+            "--insert C",
+            "table B2/| item |     | cost     |/| ---- | --- | -------- |/"
+            "# The first./| tea  |     | 3        |/| both |     | =D3 + B9 |",
+        ),
         ("--delete C", "table B2/| item |/| ---- |/# The first./| tea  |/| both |"),
         ("--delete A:B", "table A2/| cost     |/| -------- |/# The first./| 3        |/| =A3 + #REF! |"),
-        ("--set C3=a|b", "table B2/| item | cost     |/| ---- | -------- |/# The first./| tea  | a\\|b     |/| both | =C3 + B9 |"),
-        ("--set C3:D4=7", "table B2/| item | cost     |/| ---- | -------- |/# The first./| tea  | 7        |/| both | 7        |/D3:D4: 7"),
+        (
+            "--set C3=a|b",
+            "table B2/| item | cost     |/| ---- | -------- |/# The first./| tea  | a\\|b     |/| both | =C3 + B9 |",
+        ),
+        (
+            "--set C3:D4=7",
+            "table B2/| item | cost     |/| ---- | -------- |/"
+            "# The first./| tea  | 7        |/| both | 7        |/D3:D4: 7",
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_table_stays_a_table(operation, rows):
     assert [line.strip() for line in edited(TABLE, *operation.split()).splitlines()] == rows.split("/")
 
@@ -101,16 +120,32 @@ def test_a_table_stays_a_table(operation, rows):
 @pytest.mark.parametrize(
     ("names", "before", "after"),
     [
-        ("rate=apr", 'name rate = B1\nA1 = Rate + LET(rate, rate, rate) & "rate" & RATE(1, 2, 3)', 'name apr = B1\nA1 = apr + LET(rate, apr, rate) & "rate" & RATE(1, 2, 3)'),
-        ("F=TWICE", "function F(x) = IF(x, F(0), 2)\nfunction G(f) = f(1)\nA1 = MAP({1}, F)", "function TWICE(x) = IF(x, TWICE(0), 2)\nfunction G(f) = f(1)\nA1 = MAP({1}, TWICE)"),
+        (
+            "rate=apr",
+            'name rate = B1\nA1 = Rate + LET(rate, rate, rate) & "rate" & RATE(1, 2, 3)',
+            'name apr = B1\nA1 = apr + LET(rate, apr, rate) & "rate" & RATE(1, 2, 3)',
+        ),
+        (
+            "F=TWICE",
+            "function F(x) = IF(x, F(0), 2)\nfunction G(f) = f(1)\nA1 = MAP({1}, F)",
+            "function TWICE(x) = IF(x, TWICE(0), 2)\nfunction G(f) = f(1)\nA1 = MAP({1}, TWICE)",
+        ),
         ("T=Sales", "name T = A1:B3 as table\nC1 = SUM(T[T])", "name Sales = A1:B3 as table\nC1 = SUM(Sales[T])"),
-        ("Q!n=m", "name n = 1\n[P]\nA1 = n + Q!n\n[Q]\nname Q!n = 2\nA1 = n", "name n = 1\n[P]\nA1 = n + Q!m\n[Q]\nname Q!m = 2\nA1 = m"),
-        ("Data=Q1's", "[Data]\n[B]\ndata!A1: 1\nA1 = SUM(Data!A1:Data!A2)", "[Q1's]\n[B]\n'Q1''s'!A1: 1\nA1 = SUM('Q1''s'!A1:A2)"),
+        (
+            "Q!n=m",
+            "name n = 1\n[P]\nA1 = n + Q!n\n[Q]\nname Q!n = 2\nA1 = n",
+            "name n = 1\n[P]\nA1 = n + Q!m\n[Q]\nname Q!m = 2\nA1 = m",
+        ),
+        (
+            "Data=Q1's",
+            "[Data]\n[B]\ndata!A1: 1\nA1 = SUM(Data!A1:Data!A2)",
+            "[Q1's]\n[B]\n'Q1''s'!A1: 1\nA1 = SUM('Q1''s'!A1:A2)",
+        ),
         ("Sheet1=Inputs", "use adam\nA1: 1\n[B]\nA1 = Sheet1!A1", "use adam\n[Inputs]\nA1: 1\n[B]\nA1 = Inputs!A1"),
         ("B=Sheet1", "name n = A1\n[A]\n[B]", "name n = A!A1\n[A]\n[Sheet1]"),
         ("sheet n=m", "[n]\nname n = n!A1", "[m]\nname n = m!A1"),
     ],
-)  # fmt: skip
+)
 def test_renaming(names, before, after):
     assert edited(before + "\n", "--rename", names) == after + "\n"
 

@@ -36,7 +36,11 @@ def curve(draw, formula, starts, points, goals=("residuals", "squares", "sizes")
     """`formula` gives y from the varied cells in column A and from x in C1."""
     spread = draw.choice([0, 0.05, 2])
     misses = [spread * draw.random() for _ in points]
-    rows = [(x, y + sign * miss) for (x, y), miss in zip(points, misses) for sign in ((1, -1) if spread else (1,))]
+    rows = [
+        (x, y + sign * miss)
+        for (x, y), miss in zip(points, misses, strict=True)
+        for sign in ((1, -1) if spread else (1,))
+    ]
     table = "".join(f"  | {x!r} | {y!r} |\n" for x, y in rows)
     cells = f"E1:E{len(rows)}"
     squares = 2 * sum(miss**2 for miss in misses)
@@ -118,7 +122,7 @@ def order_size_with_discounts(draw):
     def cost(size):
         return demand / size * fee + size / 2 * storage + demand * prices[bisect.bisect(tiers, size) - 1]
 
-    table = "".join(f"  | {tier} | {price} |\n" for tier, price in zip(tiers, prices))
+    table = "".join(f"  | {tier} | {price} |\n" for tier, price in zip(tiers, prices, strict=True))
     formula = f"{demand} / A1 * {fee} + A1 / 2 * {storage} + {demand} * VLOOKUP(A1, C1:D4, 2)"
     optimum = min(map(cost, [*tiers, math.sqrt(2 * demand * fee / storage)]))
     return Problem(f"A1: {draw.randint(10, 300)}\ntable C1\n{table}", ["--vary", "A1", "--minimize", formula], optimum)

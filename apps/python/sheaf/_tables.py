@@ -74,7 +74,8 @@ def array_of_values(table: Any) -> NDArray[Any]:
     if hasattr(table, "to_numpy") and not isinstance(getattr(table, "dtype", None), numpy.dtype | None):
         # NumPy would drop the time zone of such a column, and round its large integers.
         table = table.to_numpy(dtype=object)
-    return numpy.asanyarray(table)
+    array: NDArray[Any] = numpy.asanyarray(table)
+    return array
 
 
 def frame_blocks(frame: pandas.DataFrame, header: bool | None) -> tuple[int, int, list[Block]]:
