@@ -143,8 +143,9 @@ Value MemoStore::eval(const MemoNode& node, Frame& frame, const MemoStore* share
     if (!entry.has_key(node, frame) || !entry.holds_now(node, evaluator)) continue;
     entry.evaluation = evaluator.evaluation();
     entry.cell = evaluator.here();
-    if (set.credit < kMostCredit && (set.credit += kMissesForEachHit) > 2 * kMissesTolerated) {
-      node.is_useful.store(true, std::memory_order_relaxed);
+    if (set.credit < kMostCredit) {
+      set.credit += kMissesForEachHit;
+      if (set.credit > 2 * kMissesTolerated) node.is_useful.store(true, std::memory_order_relaxed);
     }
     return entry.use(evaluator);
   }

@@ -13,7 +13,7 @@ Value pivot_table(Context& context, const AnyTable& source, Rest<AnyTable> claus
   pivot::Definition definition;
   try {
     for (size_t i = 0; i < clauses.size(); ++i) {
-      const Value clause = clauses[i].count() == 1 ? clauses[i].at(0) : Value();
+      Value clause = clauses[i].count() == 1 ? clauses[i].at(0) : Value();
       if (clause.is_error()) return clause;
       if (!clause.is_text())
         return value_error(fmt::format(R"(argument {} must be a clause, such as "rows Region")", i + 2));
@@ -24,7 +24,7 @@ Value pivot_table(Context& context, const AnyTable& source, Rest<AnyTable> claus
       *lambda = clauses[i].to_value();
     }
     if (const auto size = definition.unknown_size) {
-      const Value error = attributed(na_error("this pivot table cannot be reproduced: " + definition.unknown_cause));
+      Value error = attributed(na_error("this pivot table cannot be reproduced: " + definition.unknown_cause));
       return make_array(size->rows, size->columns, [&](int, int) { return error; });
     }
     if (source.is_single_value() && source.at(0).is_error()) return source.at(0);

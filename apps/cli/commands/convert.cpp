@@ -30,7 +30,7 @@ bool is_same_file(const std::string& a, const std::string& b) {
 
 // The name whose ending says the format.
 std::string name_to_write(const Invocation& invocation) {
-  const std::string out = *invocation.text("OUT");
+  std::string out = *invocation.text("OUT");
   const std::optional<std::string> format = invocation.text("--to");
   if (out != "-") {
     if (format && !has_ending(out, '.' + *format))

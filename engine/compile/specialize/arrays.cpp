@@ -130,6 +130,7 @@ Symbol Primitives::literal(const std::vector<std::vector<Symbol>>& rows, uint64_
   };
   if (rows.size() == 1) return join(rows[0], rows[0].size() > 1, key);
   std::vector<Symbol> blocks;
+  blocks.reserve(rows.size());
   for (const std::vector<Symbol>& row : rows)
     blocks.push_back(row.size() == 1 ? row[0] : join(row, true, mix_keys(key, 16 + blocks.size())));
   return join(blocks, false, key);

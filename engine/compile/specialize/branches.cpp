@@ -149,7 +149,7 @@ Symbol Lowering::first_true(const Expression& e, size_t next, const Symbol* subj
 
 Symbol Lowering::unless_error(const Expression& e, Use use) {
   const bool catches_all = e.builtin->primitive == Primitive::catch_any;
-  const Symbol tested = lower(e.children[0], {true, false});
+  Symbol tested = lower(e.children[0], {true, false});
   const Branch fallback = [&](Use inner) {
     return e.children.size() > 1 ? lower(e.children[1], inner) : values_.constant({});
   };

@@ -108,6 +108,7 @@ Symbol Lowering::lower_kind(const Expression& e, Use use) {
     }
     case Kind::array: {
       std::vector<std::vector<Symbol>> rows;
+      rows.reserve(e.children.size());
       for (const Expression& row : e.children) rows.push_back(lower_all(row.children, kRead));
       Symbol result = primitives_.literal(rows, key_of(e));
       calls_out_ += result.is(Symbol::Kind::boxed);

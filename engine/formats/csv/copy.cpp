@@ -53,7 +53,9 @@ class Copy {
         append(text, {0, row, column}, column < std::ssize(fields) ? fields[column] : "");
       }
       text += '\n';
-      if (text.size() >= 1 << 16) sink(std::exchange(text, {}));
+      if (text.size() < 1 << 16) continue;
+      sink(text);
+      text.clear();
     }
     sink(text);
     return is_faithful_;

@@ -33,7 +33,7 @@ SHEAF_SIMD void compute_all(Op op, Lanes a, Lanes b, double* __restrict out, int
 }
 
 SHEAF_SIMD void select_all(const double* condition, const double* a, const double* b, double* out, int count) {
-#pragma GCC ivdep
+#pragma GCC ivdep  // NOLINT(clang-diagnostic-unknown-pragmas)
   for (int i = 0; i < count; ++i) {
     const double first = a[i];
     const double second = b[i];

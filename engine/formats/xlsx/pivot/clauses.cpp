@@ -379,6 +379,7 @@ std::vector<std::string> Clauses::arguments(const PivotReading& reading) const {
                 table_.conditions.size()}) > kMostFields)
     throw Unsupported{fmt::format("it has over {} fields of one kind", kMostFields)};
   std::vector<std::string> all;
+  all.reserve(table_.rows.size() + table_.columns.size());
   for (const int& field : table_.rows)
     all.push_back(argument(axis_clause("rows", field, &field == &table_.rows.back(), reading)));
   for (const int& field : table_.columns)

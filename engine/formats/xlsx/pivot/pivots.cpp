@@ -139,8 +139,10 @@ class Pivots::Reader {
     if (const NamedRange* name = cache.name.empty() ? nullptr : workbook_.find_name(cache.name, pivot.area.sheet)) {
       source = name->name + (name->is_table ? "[#ALL]" : "");
       pivot.source = workbook_.evaluate_range(parse_or_spoil(source), pivot.area.sheet);
-    } else if (sheet && (pivot.source = range_of(cache.range, *sheet))) {
-      source = *sheet == pivot.area.sheet ? range_name(*pivot.source) : workbook_.address(*pivot.source);
+    } else if (sheet) {
+      pivot.source = range_of(cache.range, *sheet);
+      if (pivot.source)
+        source = *sheet == pivot.area.sheet ? range_name(*pivot.source) : workbook_.address(*pivot.source);
     }
     if (pivot.source) restore_blank_headers(*pivot.source, cache);
     const Clauses& clauses = pivot.clauses.emplace(book_, pivot.definition, cache, texts_, source, pivot.source);
