@@ -85,7 +85,9 @@ bool write_for_pasting(const Workbook& workbook, const Range& cells, bool inline
                    formula ? formulas.text_at(formula, cell) : typed(workbook.input(cell), workbook.conventions()));
       text += cell.column < cells.right ? '\t' : '\n';
     }
-    if (text.size() >= 1 << 16) sink(std::exchange(text, {}));
+    if (text.size() < 1 << 16) continue;
+    sink(text);
+    text.clear();
   }
   sink(text);
   return formulas.needs_functions();
