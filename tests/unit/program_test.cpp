@@ -261,10 +261,10 @@ TEST_CASE("optimised fills see through names, however their cells were typed") {
 TEST_CASE("optimised loops evaluate an invariant array once, inside a branch too") {
   const std::string table = "A1:A2000 = MOD(ROW(), 200)\nB1:B2000 = MOD(ROW(), 3)\n";
   for (const char* open : {"B1:B2000", "states"}) {
-    const Counters counters = counters_after(
-        fmt::format("{}C1 = LET(states, B1:B2000, SUM(MAP(SEQUENCE(200), LAMBDA(key, IF(key < 0, 0, "
-                    "SUMPRODUCT((A1:A2000 = key) * ({} = 1)))))))\n",
-                    table, open));
+    const Counters counters =
+        counters_after(fmt::format("{}C1 = LET(states, B1:B2000, SUM(MAP(SEQUENCE(200), LAMBDA(key, IF(key < 0, 0, "
+                                   "SUMPRODUCT((A1:A2000 = key) * ({} = 1)))))))\n",
+                                   table, open));
     CHECK(counters[Counter::block_elements] < 200 * 2000 / 10);
     CHECK(counters[Counter::sparse_arrays] > 100);
   }
