@@ -11,12 +11,6 @@
 namespace sheaf {
 namespace {
 
-constexpr size_t kRowsPrefetched = 24;
-
-std::span<const int> next_rows(std::span<const int> rows, size_t first) {
-  return rows.subspan(first, std::min(kRowsPrefetched, rows.size() - first));
-}
-
 // The tallies of the first rows of each large group, as far as they have been asked for: what SUMIF by a key reads, and
 // a running total by key or by date. An edit drops only those of its own group.
 class RunningTallies {
@@ -34,11 +28,10 @@ class RunningTallies {
     const bool goes_on = group.last_count >= done && group.last_count <= rows.size();
     Tally tally = goes_on ? group.last : group.steps[done / kRowsPerStep];
     if (goes_on) done = group.last_count;
-    for (const size_t start = done; done < rows.size();) {
-      if ((done - start) % kRowsPrefetched == 0) prefetch_cells(values, next_rows(rows, done));
-      tally.add(cell_at(values, rows[done++]), fold);
-      if (done == group.steps.size() * kRowsPerStep) group.steps.push_back(tally);
-    }
+    gather(values, rows.subspan(done), [&](int /*row*/, const Value& cell) {
+      tally.add(cell, fold);
+      if (++done == group.steps.size() * kRowsPerStep) group.steps.push_back(tally);
+    });
     group.last_count = done;
     return group.last = tally;
   }
@@ -105,24 +98,27 @@ class Matches {
     return {both.array().at(0), int64_t(both.array().at(1).number())};
   }
 
-  // Calls visit(position) on the matches.
+  // Calls visit(position, value) on the matches.
   template <class Visit>
   void for_each(const Visit& visit) {
     std::optional<std::vector<int>> found = shortlist();
     if (!found && !selection_) return scan(visit);
     const std::span<const int> rows = found ? *found : selection_->sort_rows();
-    for (size_t i = 0; i < rows.size(); ++i) {
-      if (i % kRowsPrefetched == 0) {
-        if (!tests_.empty()) prefetch_cells(tables_[tests_[0]], next_rows(rows, i));
-        if (values_ && tests_.empty()) prefetch_cells(*values_, next_rows(rows, i));
-      }
-      if (passes(0, rows[i])) visit(rows[i]);
+    if (tests_.empty() && values_) return gather(*values_, rows, visit);
+    if (tests_.empty()) {
+      for (const int row : rows) visit(row, Value());
+      return;
     }
+    const Criterion& first = given_[tests_[0]].criterion;
+    gather(tables_[tests_[0]], rows, [&](int row, const Value& cell) {
+      if (polls_each_) context_.poll();
+      if (first.matches(cell) && passes_others(row)) visit(row, value_at(row));
+    });
   }
 
+ private:
   Value value_at(int64_t position) const { return values_ ? cell_at(*values_, int(position)) : Value(); }
 
- private:
   void select() {
     // Each criterion that the index may settle, with its place among the inequalities, or -1 for an equality.
     boost::container::small_vector<std::optional<int>, 4> places(tables_.size());
@@ -164,7 +160,7 @@ class Matches {
       return {.count = count_all_but(tests_[0])};
     }
     Tally tally;
-    for_each([&](int64_t position) { tally.add(value_at(position), fold); });
+    for_each([&](int64_t /*position*/, const Value& value) { tally.add(value, fold); });
     if (fold == Fold::count) tally.count += blank_matches_;
     return tally;
   }
@@ -197,9 +193,9 @@ class Matches {
     return std::nullopt;
   }
 
-  bool passes(size_t first_test, int64_t position) const {
-    if (polls_each_) context_.poll();
-    for (size_t i = first_test; i < tests_.size(); ++i) {
+  // Whether a position that has passed the first test passes them all.
+  bool passes_others(int64_t position) const {
+    for (size_t i = 1; i < tests_.size(); ++i) {
       if (!given_[tests_[i]].criterion.matches(cell_at(tables_[tests_[i]], int(position)))) return false;
     }
     return true;
@@ -213,7 +209,7 @@ class Matches {
       const CellBlock block = tables_[tests_[0]].block(start);
       for (int i = 0; i < block.count; ++i) {
         if (polls_each_) context_.poll();
-        if (first.matches(block.borrow(i)) && passes(1, start + i)) visit(start + i);
+        if (first.matches(block.borrow(i)) && passes_others(start + i)) visit(start + i, value_at(start + i));
       }
       start += block.count;
     }
@@ -244,7 +240,7 @@ Tally tally_matches(Context& context, std::span<const Condition> conditions, con
 void for_each_match(Context& context, std::span<const Condition> conditions, const Table& values,
                     const std::function<void(const Value&, int)>& visit) {
   Matches matches(context, conditions, &values);
-  matches.for_each([&](int64_t position) { visit(matches.value_at(position), int(position)); });
+  matches.for_each([&](int64_t position, const Value& value) { visit(value, int(position)); });
 }
 
 }  // namespace sheaf

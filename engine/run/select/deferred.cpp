@@ -112,8 +112,7 @@ void read_elements(const Value& operand, std::span<const int> rows, std::span<co
   const DeferredCall* call = deferred_call(operand);
   if (!call && (operand.is_range() || operand.is_array())) {
     const Table column(operand, context.cells());
-    prefetch_cells(column, rows);
-    for (const int row : rows) elements.values.push_back(column.borrow(row, 0));
+    gather(column, rows, [&](int /*row*/, Value&& cell) { elements.values.push_back(std::move(cell)); });
     return;
   }
   if (!call || std::find(holding.begin(), holding.end(), call) != holding.end()) {

@@ -39,15 +39,6 @@ Value inexact_key_of(const Value& cell, KeyRule rule, const Conventions& convent
   return rule == KeyRule::blank_is_zero ? Value(0) : rule == KeyRule::blank_is_false ? Value(false) : Value("");
 }
 
-void prefetch_cells(const Table& table, std::span<const int> rows) {
-  constexpr int kMostCellsInCache = 8192;
-  if (table.count() <= kMostCellsInCache) return;
-  for (const int row : rows) {
-    const CellBlock cells = table.block(row);
-    __builtin_prefetch(cells.numbers ? static_cast<const void*>(cells.numbers) : cells.values);
-  }
-}
-
 IndexKey::IndexKey(const Equalities& equalities) {
   for (const Equality& equality : equalities) {
     first_rows.push_back(equality.cells->row(0));

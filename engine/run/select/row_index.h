@@ -41,8 +41,30 @@ inline Value cell_at(const Table& table, int row) {
   return table.columns() == 1 ? table.borrow(row, 0) : table.borrow(row / table.columns(), row % table.columns());
 }
 
-// Starts to fetch the cells of some rows, which lie far apart, so that their waits for memory overlap.
-void prefetch_cells(const Table& table, std::span<const int> rows);
+// Calls visit(row, borrowed cell) for some rows. They may lie far apart, so a few are found at a time, and their waits
+// for memory overlap.
+template <class Visit>
+void gather(const Table& table, std::span<const int> rows, const Visit& visit) {
+  constexpr size_t kAtOnce = 32;
+  if (rows.size() == 1) return visit(rows[0], cell_at(table, rows[0]));
+  CellBlock block;
+  int start = 0;
+  for (size_t done = 0; done < rows.size(); done += kAtOnce) {
+    const std::span<const int> batch = rows.subspan(done, std::min(kAtOnce, rows.size() - done));
+    boost::container::static_vector<CellBlock, kAtOnce> cells;
+    for (const int row : batch) {
+      if (row < start || row >= start + block.count) {
+        block = table.block(row);
+        start = row;
+      }
+      CellBlock& cell = cells.emplace_back(block);
+      if (cell.numbers) cell.numbers += row - start;
+      if (cell.values) cell.values += row - start;
+      __builtin_prefetch(cell.numbers ? static_cast<const void*>(cell.numbers) : cell.values);
+    }
+    for (size_t i = 0; i < batch.size(); ++i) visit(batch[i], cells[i].borrow(0));
+  }
+}
 
 struct Equality {
   const Table* cells;
