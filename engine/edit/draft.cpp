@@ -241,6 +241,15 @@ void Draft::drop_stored(Position cell, string_view sheet) {
   if (place) take_out(*place, false);
 }
 
+void Draft::lapse_stored(Position cell, string_view sheet) {
+  const std::string name = cell_name(cell.row, cell.column);
+  const std::optional<Place> place = last_with(key_of(Kind::stored, fold_case(sheet), name));
+  if (!place) return;
+  Slot slot = at(*place);
+  slot.lines = fmt::format("stored {}{}: #N/A\n", slot.names_sheet ? quote_sheet(sheet) + '!' : "", name);
+  write(*place, std::move(slot));
+}
+
 void Draft::keep_first_sheet() {
   if (headers_ > 0 || has_any(Kind::include) || holds_first_sheet_open()) return;
   write({kUnheaded}, {.gap = at({kUnheaded}).gap,

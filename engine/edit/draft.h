@@ -64,6 +64,8 @@ class Draft {
   // Takes what is said of some cells out of the fills, and takes out the tables that lie within them.
   void clear(Range cells, std::string_view sheet);
   void drop_stored(Position cell, std::string_view sheet);
+  // Makes the cell's stored result an error, if it has one.
+  void lapse_stored(Position cell, std::string_view sheet);
   // Gives Sheet1 a header if it would otherwise give way to the first sheet that has one.
   void keep_first_sheet();
 

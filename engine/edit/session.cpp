@@ -198,16 +198,23 @@ std::string Session::text() {
   write_unwritten();
   if (edits_made_ + cells_changed_ == 0) return draft_->text();
   // The lines stay in the draft, as their results hold again once the inputs are as before.
-  drop_stored(workbook().cells_with_outdated_values());
+  lapse_stored(workbook().cells_with_outdated_values());
   Draft::Log dropped = draft_->take_log();
   std::string text = draft_->text();
   draft_->revert(std::move(dropped));
   return text;
 }
 
-// A file that is loaded trusts its stored results, so it must not keep one that an edit has outdated.
-void Session::drop_stored(std::span<const Cell> cells) {
-  for (const Cell cell : cells) draft().drop_stored({cell.row, cell.column}, workbook().sheet_name(cell.sheet));
+// A file that is loaded trusts its stored results, so one that an edit has outdated becomes an error there. With no
+// line at all, an IFERROR around the offline call would give its fallback as if it were the result.
+void Session::lapse_stored(std::span<const Cell> cells) {
+  for (const Cell cell : cells) {
+    const std::string& sheet = workbook().sheet_name(cell.sheet);
+    draft().lapse_stored({cell.row, cell.column}, sheet);
+    for (const Position spilt : {Position{cell.row + 1, cell.column}, Position{cell.row, cell.column + 1}}) {
+      if (!workbook().formula({cell.sheet, spilt.row, spilt.column})) draft().drop_stored(spilt, sheet);
+    }
+  }
 }
 
 Sources Session::sources() {

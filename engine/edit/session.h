@@ -155,7 +155,7 @@ class Session {
   Draft& draft();
   void open_draft();
   void make_edit(const std::function<void(Edit&)>& work);
-  void drop_stored(std::span<const Cell> cells);
+  void lapse_stored(std::span<const Cell> cells);
   void reload(Edit& edit);
   void take_back(Edit& edit);
   bool move_edit(std::list<Edit>& from, std::list<Edit>& to);

@@ -154,7 +154,7 @@ std::vector<Expectation> Session::take(string_view text, Manner manner) {
       take_back(edit);
       edit = {.sheet = sheet_, .epoch = epoch_};
       write_unwritten();
-      drop_stored(workbook().cells_with_outdated_values());
+      lapse_stored(workbook().cells_with_outdated_values());
       for (const Statement& statement : statements) {
         if (manner != Manner::applied || !is_setting(statement, "locale") || options_.load.locale || edit.draft)
           continue;
@@ -168,7 +168,7 @@ std::vector<Expectation> Session::take(string_view text, Manner manner) {
                                                    ? outdated_since(edit.document->workbook, workbook())
                                                    : std::vector<Cell>();
             !outdated.empty()) {
-          drop_stored(outdated);
+          lapse_stored(outdated);
           std::unique_ptr<Document> without_them = load(draft_->text());
           swap_document(without_them);
         }

@@ -110,7 +110,7 @@ def test_clock_seed_and_locale(sheaf):
         (["eval", ""], "empty"),
         (["eval", "1", "+", "2"], '"+" is one word too many'),
         (["eval", "1", "--fromat", "csv"], "did you mean --format"),
-        (["eval", "1", "--format", "xml"], "table|csv|json|markdown"),
+        (["eval", "1", "--format", "xml"], "table|csv|tsv|json|markdown"),
         (["eval", "1", "--seed"], "needs a value"),
         (["eval", "1", "--seed", "x"], "whole number"),
         (["eval", "1", "--threads", "0"], "whole number"),

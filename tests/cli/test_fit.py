@@ -312,5 +312,5 @@ def test_steps_in_too_many_numbers_are_not_claimed(fit):
 
 
 def test_names_the_error_that_most_trials_gave(fit):
-    verdict = fit("A1: 1\nB1 = SCRIPT(A1)\nstored B1: 20", "--vary A1 --seek B1 --to 9", status=1)["verdict"]
-    assert "stored result" in verdict
+    verdict = fit("A1: 1\nB1 = IF(A1 = 1, 20, 1 / 0)", "--vary A1 --seek B1 --to 9", status=1)["verdict"]
+    assert "most trials gave an error, such as #DIV/0!" in verdict

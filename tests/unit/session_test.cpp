@@ -184,7 +184,7 @@ TEST_CASE("session: a stored result lapses in the source too, and comes back") {
   const std::string text = "A1: 1\nB1 = NOPE(A1)\nstored B1: 5\n";
   Workbook book = Workbook::parse(text, "a.sheet", {.read_file = files, .history = 9});
   book.set("A1", 2);
-  CHECK(book.source() == "A1: 2\nB1 = NOPE(A1)\n");
+  CHECK(book.source() == "A1: 2\nB1 = NOPE(A1)\nstored B1: #N/A\n");
   book.set("A1", 1);
   CHECK(book.source() == text);
   book.apply("table A1 from \"data.csv\"\nB1 = NOPE(A2)");

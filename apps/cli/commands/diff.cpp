@@ -89,7 +89,7 @@ Status run(Invocation& invocation) {
 Command diff_command() {
   return {"diff",
           "Show the inputs, formulas, definitions and results in which two workbooks differ",
-          "sheaf convert sheets/loan.sheet loan.xlsx\nsheaf diff sheets/loan.sheet loan.xlsx",
+          "sheaf convert sheets/loan.sheet copy.xlsx\nsheaf diff sheets/loan.sheet copy.xlsx",
           kOptions,
           Common::calculating,
           run};

@@ -186,7 +186,8 @@ class Shifter : Mapping {
       return keep(statement);
     }
     const Cell corner{statement.cells.sheet, statement.cells.top, statement.cells.left};
-    if (statement.kind == Kind::stored && outdated_.contains(corner)) return remove(statement);
+    if (statement.kind == Kind::stored && outdated_.contains(corner)) return lapse(statement, corner);
+    if (statement.kind == Kind::stored && is_beside_outdated(corner)) return remove(statement);
     if (statement.cells.sheet != shift_.sheet) return keep(statement);
     if (is_setting(statement, shift_.of_rows ? "rows" : "columns")) resize(statement);
     if (shift_.of_rows && (is_setting(statement, "hidden") || is_setting(statement, "filtered")))
@@ -201,6 +202,23 @@ class Shifter : Mapping {
     const string_view written = statement.subject.substr(sheet_prefix(statement.subject).size());
     if (reference != address->reference) rewriter_.replace(written, reference_text(*reference, written));
     return keep(statement);
+  }
+
+  // Without a stored error, an IFERROR around the offline call would give its fallback as if it were the result.
+  bool lapse(const Statement& stored, Cell cell) {
+    std::optional<Reference> reference = parse_address(stored.subject)->reference;
+    if (cell.sheet == shift_.sheet) reference = moved(*reference);
+    if (!reference) return remove(stored);
+    const string_view prefix = sheet_prefix(stored.subject);
+    const std::string address = reference_text(*reference, stored.subject.substr(prefix.size()));
+    rewriter_.replace(stored.text, fmt::format("stored {}{}: #N/A", prefix, address));
+    return keep(stored);
+  }
+
+  // Such a stored value would go on spilling from the error.
+  bool is_beside_outdated(Cell cell) const {
+    return !workbook_.formula(cell) && (outdated_.contains({cell.sheet, cell.row - 1, cell.column}) ||
+                                        outdated_.contains({cell.sheet, cell.row, cell.column - 1}));
   }
 
   FormulaChange moving_references(int home) const {
