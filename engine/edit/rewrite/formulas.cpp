@@ -18,7 +18,7 @@ std::vector<TextEdit> edits_of(std::string_view text, const Conventions& convent
   return rewriter.edits();
 }
 
-std::string quoted(std::string_view field) {
+std::string in_quotes(std::string_view field) {
   std::string text = "\"";
   for (const char character : field) text.append(character == '"' ? 2 : 1, character);
   return text + '"';
@@ -50,7 +50,7 @@ void change_field(const TableRow& row, std::string_view field, const Conventions
     changed.replace(edit.begin + 1, edit.end + 1, std::move(edit.text));
   }
   if (changed.empty()) return;
-  if (!has_bars) return rewriter.replace(field, field[0] == '"' ? quoted(changed.result()) : changed.result());
+  if (!has_bars) return rewriter.replace(field, field[0] == '"' ? in_quotes(changed.result()) : changed.result());
   const std::optional<std::string> text = as_field(changed.result());
   if (!text) throw FileError("", "a table cannot hold the formula " + changed.result() + "; give it a line of its own");
   replace_field(rewriter, row.text, field, *text);

@@ -118,15 +118,33 @@ bool CsvReader::next() {
   }
 }
 
+// False near the end of the text.
+bool CsvReader::move_window(std::string_view text) {
+  if (text.size() < kWindow) return false;
+  uint64_t ends = 0;
+  for (size_t i = 0; i < kWindow; i += sizeof(Bytes)) {
+    const Bytes bytes = load_bytes(text.data() + i);
+    ends |= uint64_t{bits_of((bytes == int8_t(dialect_.separator)) | (bytes == '\n') | (bytes == '\r'))} << i;
+  }
+  ends_ = ends;
+  window_end_ = text.data() + kWindow;
+  return true;
+}
+
 std::string_view CsvReader::plain_field() {
   size_t size = 0;
-  unsigned ends = 0;
-  for (; ends == 0 && size + sizeof(Bytes) <= rest_.size();
-       size += ends == 0 ? sizeof(Bytes) : std::countr_zero(ends)) {
-    const Bytes bytes = load_bytes(rest_.data() + size);
-    ends = bits_of((bytes == int8_t(dialect_.separator)) | (bytes == '\n') | (bytes == '\r'));
+  while (true) {
+    const char* const next = rest_.data() + size;
+    if (next >= window_end_ && !move_window(rest_.substr(size))) {
+      while (size < rest_.size() && !ends_field(rest_[size])) ++size;
+      break;
+    }
+    if (const uint64_t ends = ends_ >> (kWindow - (window_end_ - next)); ends != 0) {
+      size += std::countr_zero(ends);
+      break;
+    }
+    size = window_end_ - rest_.data();
   }
-  while (ends == 0 && size < rest_.size() && !ends_field(rest_[size])) ++size;
   const std::string_view field = scan::take(rest_, size);
   return dialect_.is_padded ? scan::trim(field) : field;
 }

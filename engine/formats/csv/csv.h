@@ -26,7 +26,7 @@ class CsvReader {
  public:
   // Views the text and the path. `first_line` numbers the lines in messages.
   CsvReader(std::string_view text, CsvDialect dialect, std::string_view path, int first_line = 1)
-      : rest_(text), path_(path), dialect_(dialect), next_line_(first_line) {}
+      : rest_(text), window_end_(text.data()), path_(path), dialect_(dialect), next_line_(first_line) {}
 
   // False at the end. Throws FileError for a quote that never closes, or too many fields.
   bool next();
@@ -37,11 +37,17 @@ class CsvReader {
   bool at_end() const { return rest_.empty(); }
 
  private:
+  static constexpr size_t kWindow = 64;
+
+  bool move_window(std::string_view text);
   bool ends_field(char c) const { return c == dialect_.separator || c == '\n' || c == '\r'; }
   inline std::string_view plain_field();
   std::string_view quoted_field();
 
   std::string_view rest_;
+  // A bit for each of the kWindow bytes before `window_end_` that ends a field, so that short fields share one search.
+  uint64_t ends_ = 0;
+  const char* window_end_;
   std::string_view path_;
   CsvDialect dialect_;
   int line_ = 0;
