@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include <cstdint>
 #include <cstdlib>
 #include <new>
 
@@ -34,7 +35,16 @@ void* operator new(size_t size, std::align_val_t alignment) {
 }
 void* operator new[](size_t size, std::align_val_t alignment) { return operator new(size, alignment); }
 
-void sheaf::cli::use_huge_pages() { mi_option_enable(mi_option_large_os_pages); }
+void sheaf::cli::use_huge_pages() {
+  mi_option_enable(mi_option_large_os_pages);
+  // mimalloc mapped its first segment before it had that option. A small run needs only the start of it, and is quicker
+  // without huge pages.
+  constexpr size_t kSegment = size_t{32} << 20;
+  constexpr size_t kStart = size_t{4} << 20;
+  char* const probe = static_cast<char*>(mi_malloc(1));
+  if (probe) advise_huge_pages(probe - reinterpret_cast<uintptr_t>(probe) % kSegment + kStart, kSegment - kStart);
+  mi_free(probe);
+}
 
 void sheaf::cli::limit_memory() {
   rlimit limit{};

@@ -41,7 +41,7 @@ class CsvReader {
 
   bool move_window(std::string_view text);
   bool ends_field(char c) const { return c == dialect_.separator || c == '\n' || c == '\r'; }
-  inline std::string_view plain_field();
+  [[gnu::always_inline]] inline std::string_view plain_field();
   std::string_view quoted_field();
 
   std::string_view rest_;

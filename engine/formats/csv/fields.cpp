@@ -129,7 +129,11 @@ Value CsvFields::read(string_view field, size_t index, int line) {
 }
 
 Value CsvFields::read_other(string_view field, ColumnEvidence& column, int line) {
-  return column.known.find(field, [&] { return read_new(field, column, line); });
+  return column.known.find(field, [&] {
+    if (column.known.is_large() && !std::exchange(column.is_large, true))
+      large_columns_.push_back(&column - columns_.data());
+    return read_new(field, column, line);
+  });
 }
 
 Value CsvFields::read_new(string_view field, ColumnEvidence& column, int line) {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,9 +19,11 @@ class CsvFields {
   CsvFields(const Conventions& conventions, bool locale_is_stated, char separator);
 
   Value read(std::string_view field, size_t column, int line);
-  // Says that the field will soon be read.
-  [[gnu::always_inline]] void prefetch(std::string_view field, size_t column) const {
-    if (column < columns_.size()) columns_[column].known.prefetch(field);
+  // Says that the record will soon be read.
+  [[gnu::always_inline]] void prefetch(std::span<const std::string_view> record) const {
+    for (const size_t column : large_columns_) {
+      if (column < record.size()) columns_[column].known.prefetch(record[column]);
+    }
   }
   // Decides by all that has been read. Gives the first line that must be read again, or 0.
   int settle();
@@ -45,6 +48,7 @@ class CsvFields {
     bool has_lists = false;  // such as 1,2,3
     bool has_dotted_dates = false;
     bool has_numbers = false;
+    bool is_large = false;
     Format last_date_format;
     KnownFields known;  // as read by the answers so far
     // Of these, only the first example is wanted.
@@ -65,6 +69,7 @@ class CsvFields {
   char separator_;
   ColumnEvidence fresh_;
   std::vector<ColumnEvidence> columns_;
+  std::vector<size_t> large_columns_;  // whose known fields have outgrown the processor's cache
 };
 
 }  // namespace sheaf

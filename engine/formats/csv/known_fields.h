@@ -33,11 +33,12 @@ class KnownFields {
     }
   }
 
+  bool is_large() const { return slots_.size() > kSlotsInCache; }
+
   // Says that the field will soon be sought. GCC drops the call of a function that only prefetches, unless it is
   // inlined.
   [[gnu::always_inline]] void prefetch(std::string_view field) const {
-    constexpr size_t kSlotsInCache = 512;
-    if (slots_.size() <= kSlotsInCache || field.empty()) return;
+    if (!is_large() || field.empty()) return;
     const Slot* slot = &slots_[Key(field).hash() & (slots_.size() - 1)];
     __builtin_prefetch(slot);
     __builtin_prefetch(slot + 1);
@@ -51,6 +52,7 @@ class KnownFields {
   }
 
  private:
+  static constexpr size_t kSlotsInCache = 512;
   static constexpr size_t kMostProbes = 16;
 
   // A field's start, middle and end, which for a short one is all of it.

@@ -20,8 +20,9 @@ Size put_records(CsvReader reader, CsvFields& fields, const std::string& path, C
     const auto record = reader.fields();
     const int line = reader.line();
     has_record = reader.next();
-    for (size_t i = 0; const std::string_view field : reader.fields()) fields.prefetch(field, i++);
-    const bool is_empty = record.size() == 1 && scan::trim(record[0]).empty();
+    fields.prefetch(reader.fields());
+    const bool is_empty =
+        record.size() == 1 && (record[0].empty() || (record[0][0] <= ' ' && scan::trim(record[0]).empty()));
     if (is_empty && size.columns != 1) continue;
     if (row >= kMaxRows || record.size() > size_t(kMaxColumns - corner.column))
       throw FileError(
