@@ -3,7 +3,7 @@
 
 namespace sheaf::cli {
 
-// For all but the heap's first 32 MB. Large workbooks then take a tenth to a fifth less time.
+// For all but the heap's first 4 MB. Large workbooks then take a tenth to a fifth less time.
 void use_huge_pages();
 
 // To three quarters of the machine's memory or the container's, unless `ulimit -d` has set a limit.
