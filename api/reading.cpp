@@ -65,7 +65,7 @@ Numbers numbers_in(sheaf::Workbook& workbook, const Range& range) {
   const CellSource& cells = workbook.cells();
   NumberReader reader(range.size(), workbook.conventions());
   const auto width = size_t(range.columns());
-  const int height = std::max(kCellsAtOnce / range.columns(), 64);
+  const int height = std::max(kCellsAtOnce / range.columns(), 256);
   for (int top = 0; top < range.rows(); top += height) {
     const int end = std::min(top + height, range.rows());
     reader.grow(size_t(end - top) * width);

@@ -12,8 +12,9 @@
 namespace sheaf {
 namespace {
 
-// As many as stay in the processor's cache while rows are turned into columns.
-constexpr int kCellsAtOnce = 1 << 16;
+// Rows are turned into columns a tile at a time. One stays in the processor's cache, and fills whole chunks of the
+// grid.
+constexpr Size kTile{4096, 8};
 
 void require_room(const Workbook& workbook, const Range& cells) {
   if (cells.bottom >= kMaxRows || cells.right >= kMaxColumns) throw LimitError("the table runs off the sheet");
@@ -28,13 +29,16 @@ void by_columns(const Range& cells, std::span<Element> rows, const Put& put) {
   SHEAF_ASSERT(std::ssize(rows) == cells.size().count());
   const auto width = size_t(cells.columns());
   if (width == 1) return put(cells.corner(), rows);
-  const int height = std::max(kCellsAtOnce / cells.columns(), 256);
-  std::vector<std::remove_const_t<Element>> piece;
-  for (int top = 0; top < cells.rows(); top += height) {
-    piece.resize(size_t(std::min(height, cells.rows() - top)));
-    for (int column = 0; column < cells.columns(); ++column) {
-      for (size_t row = 0; row < piece.size(); ++row) piece[row] = std::move(rows[(top + row) * width + column]);
-      put(cells.at(top, column), std::span(piece));
+  std::vector<std::remove_const_t<Element>> tile;
+  for (int top = 0; top < cells.rows(); top += kTile.rows) {
+    const auto height = size_t(std::min(kTile.rows, cells.rows() - top));
+    for (int left = 0; left < cells.columns(); left += kTile.columns) {
+      const int columns = std::min(kTile.columns, cells.columns() - left);
+      tile.resize(height * columns);
+      for (size_t row = 0; row < height; ++row) {
+        for (int i = 0; i < columns; ++i) tile[i * height + row] = std::move(rows[(top + row) * width + left + i]);
+      }
+      for (int i = 0; i < columns; ++i) put(cells.at(top, left + i), std::span(tile).subspan(i * height, height));
     }
   }
 }

@@ -1,6 +1,8 @@
 // Named functions: a file's own, and those that `use` brings in.
 #include <fmt/format.h>
 
+#include <unordered_map>
+
 #include "engine/formats/input.h"
 #include "engine/formats/sheet/sheet_file.h"
 #include "engine/formats/spelling.h"
@@ -75,7 +77,7 @@ const Offer& choose(SheetFile& file, const std::vector<Offer>& offers) {
 // One offer for each name, the used ones first. `library` is empty for the workbook's own file.
 std::vector<Offer> gather(SheetFile& file, const std::vector<Placed>& statements, const Conventions& conventions,
                           const std::string& library, std::set<std::string>& uses) {
-  std::map<std::string, size_t> index_of;
+  std::unordered_map<std::string, size_t> index_of;
   std::vector<std::vector<Offer>> by_name;
   const auto offers_for = [&](const std::string& name) -> std::vector<Offer>& {
     const auto [found, is_new] = index_of.try_emplace(fold_case(name), by_name.size());
@@ -107,7 +109,7 @@ std::vector<Offer> gather(SheetFile& file, const std::vector<Placed>& statements
   }
   std::vector<Offer> chosen;
   chosen.reserve(by_name.size());
-  for (const auto& offers : by_name) chosen.push_back(choose(file, offers));
+  for (auto& offers : by_name) chosen.push_back(std::move(offers[&choose(file, offers) - offers.data()]));
   return chosen;
 }
 
