@@ -64,7 +64,7 @@ SHAPES = [
     Shape("`REDUCE` that stacks rows", 50_000, sized("A1 = ROWS(REDUCE(0, SEQUENCE({n}), LAMBDA(a, x, VSTACK(a, x))))"),
           "A1 - 1", same),
     Shape("`SUM(A1:A$n)` of each row, which adds n²/2 numbers", 5_000, sized(ROWS + "SUM(A1:A${n})"), "B1", triangle),
-    Shape("`SUMPRODUCT((A:A = A1) * A:A)` of each row, which compares n² pairs", 1_000,
+    Shape("`SUMPRODUCT((A:A = A1) * A:A)` of each row", 1_000,
           sized(ROWS + "SUMPRODUCT((A:A = A1) * A:A)"), "SUM(B:B)", triangle),
 ]  # fmt: skip
 
