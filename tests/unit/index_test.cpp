@@ -8,6 +8,7 @@
 #include "engine/syntax/address.h"
 #include "engine/value/error.h"
 #include "functions/catalog.h"
+#include "tests/unit/seeds.h"
 
 namespace sheaf {
 namespace {
@@ -169,7 +170,7 @@ std::string first_difference(Workbook& indexed, Workbook& plain) {
 }
 
 TEST_CASE("indexes agree with scans") {
-  for (unsigned seed = 1; seed <= 20; ++seed) {
+  for (unsigned seed = 1; seed <= seeds(20); ++seed) {
     CAPTURE(seed);
     RandomCells random(seed);
     Workbook indexed = workbook_of_formulas(true);

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "tests/unit/calculated.h"
+#include "tests/unit/seeds.h"
 
 namespace sheaf {
 namespace {
@@ -83,7 +84,7 @@ class Generator {
 };
 
 TEST_CASE("optimised evaluation gives the same bits as plain evaluation") {
-  for (unsigned seed = 0; seed < 300; ++seed) {
+  for (unsigned seed = 0; seed < seeds(300); ++seed) {
     const std::string sheet = Generator(seed).sheet();
     INFO("seed ", seed, "\n", sheet.substr(sheet.find("E2:")));
     check_same(calculated(sheet, {.seed = seed}), calculated(sheet, {.optimize = false, .seed = seed}));

@@ -8,6 +8,7 @@
 #include "engine/builtin/counters.h"
 #include "engine/run/typed/native.h"
 #include "tests/unit/calculated.h"
+#include "tests/unit/seeds.h"
 
 namespace sheaf {
 namespace {
@@ -227,7 +228,7 @@ TEST_CASE("optimised programs give the same bits on every executor") {
   const char* more = std::getenv("SHEAF_TEST_SEEDS");
   Counters with_native;
   Counters without;
-  for (unsigned seed = 0; seed < (more ? unsigned(std::atoi(more)) : 150); ++seed) {
+  for (unsigned seed = 0; seed < (more ? unsigned(std::atoi(more)) : seeds(150)); ++seed) {
     const std::string sheet = ProgramGenerator(seed).sheet();
     INFO("seed ", seed, "\n", sheet.substr(sheet.find("function MIX")));
     const Value plain = calculated(sheet, {.optimize = false, .seed = seed});
