@@ -12,9 +12,9 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("SHEAF_BUILD", "build")
 PROGRAM = BUILD / "sheaf"
-PATIENCE = 120  # seconds after which a test counts as hung
 ENDLESS = "LET(f, LAMBDA(f, n, IF(n < 2, n, f(f, n - 1) + f(f, n - 2))), f(f, 90))"
 SANITIZED = "SHEAF_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text()
+PATIENCE = 400 if SANITIZED else 120  # seconds after which a test counts as hung
 not_sanitized = pytest.mark.skipif(SANITIZED, reason="the sanitizers need memory and libraries of their own")
 
 

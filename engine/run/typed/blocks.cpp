@@ -33,7 +33,9 @@ SHEAF_SIMD void compute_all(Op op, Lanes a, Lanes b, double* __restrict out, int
 }
 
 SHEAF_SIMD void select_all(const double* condition, const double* a, const double* b, double* out, int count) {
-#pragma GCC ivdep  // NOLINT(clang-diagnostic-unknown-pragmas)
+#ifndef __clang__
+#pragma GCC ivdep
+#endif
   for (int i = 0; i < count; ++i) {
     const double first = a[i];
     const double second = b[i];
