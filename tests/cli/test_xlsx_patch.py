@@ -190,8 +190,9 @@ def test_dates_that_count_from_1904(sheaf):
     assert openpyxl.load_workbook("b.xlsx").active["A1"].value == datetime.datetime(2026, 3, 1)
 
 
-def test_cells_out_of_order_are_refused(sheaf):
-    write("a.xlsx", {"S": worksheet(cell("B1", 1), cell("A1", 2))})
+@pytest.mark.parametrize("cells", [cell("B1", 1) + cell("A1", 2), cell("A1", 1) + "<extLst/><c><v>2</v></c>"])
+def test_cells_out_of_order_are_refused(sheaf, cells):
+    write("a.xlsx", {"S": worksheet(cells)})
     assert "not listed in order" in sheaf("convert", "a.xlsx", "b.xlsx", "--set", "A1=3", status=2).stderr
     assert not Path("b.xlsx").exists()
 

@@ -194,6 +194,7 @@ class SheetPatch {
   }
 
   Position position_after(Position before, const Element& cell) const {
+    if (before.column + 1 >= kMaxColumns) out_of_order();  // as after another element, which may only end a row
     auto address = find_attribute(cell.tag, "r");
     if (!address) return {before.row, before.column + 1};
     const auto column = parse_column(scan::take_while(*address, is_ascii_letter));
