@@ -1,6 +1,7 @@
 #include "engine/formats/xlsx/write/changes.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "engine/formats/comparison.h"
@@ -48,6 +49,7 @@ class ChangeFinder {
 
   std::vector<SheetChanges> run() {
     SHEAF_ASSERT(std::ranges::is_sorted(saved_, {}, &SavedResult::cell));
+    for (const auto& [cell, stored] : saved_) stored_rows_[{cell.sheet, cell.column}].push_back(cell.row);
     workbook_.calculate();
     const Snapshot::Sheet empty;
     for (int sheet = 0; sheet < workbook_.sheet_count(); ++sheet) {
@@ -141,7 +143,10 @@ class ChangeFinder {
     return true;
   }
 
-  bool is_stored(Cell cell) const { return std::ranges::binary_search(saved_, cell, {}, &SavedResult::cell); }
+  bool is_stored(Cell cell) const {
+    const auto column = stored_rows_.find({cell.sheet, cell.column});
+    return column != stored_rows_.end() && std::ranges::binary_search(column->second, cell.row);
+  }
 
   bool is_own_pivot(Cell cell) const {
     return std::ranges::count(original_.pivots, cell, &PivotPlace::anchor) > 0 &&
@@ -182,6 +187,8 @@ class ChangeFinder {
   const Original& original_;
   const bool redefines_;
   std::vector<SheetChanges> changes_;
+  // By sheet and column, as runs ask down a column, which in `saved_` would miss the cache at every row.
+  std::map<std::pair<int, int>, std::vector<int>> stored_rows_;
   std::vector<Range> edits_;
   std::optional<CellSet> reached_;
   std::set<Cell> unspilled_;
