@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <map>
 #include <numeric>
 
 #include "apps/cli/activity.h"
@@ -11,11 +10,10 @@
 #include "apps/cli/terminal.h"
 #include "engine/formats/csv/csv.h"
 #include "engine/formats/json.h"
+#include "engine/tools/grid/text_format.h"
 #include "engine/value/array.h"
 #include "engine/value/coerce.h"
 #include "engine/value/locale/conventions.h"
-#include "engine/value/locale/pattern.h"
-#include "engine/value/sparkline.h"
 
 namespace sheaf::cli {
 namespace {
@@ -37,34 +35,12 @@ GridView grid_of(const Value& value) {
           [&](int row, int column) { return array.at(row, column); }};
 }
 
-// A sheet's values as its cells show them. A number carries its format, and a text gets its cell's here.
-class ShownValues {
- public:
-  ShownValues(Workbook& workbook, int sheet) : workbook_(workbook), sheet_(sheet) {
-    for (const auto& [cells, format] : workbook.formats(sheet)) {
-      if (format == Format()) continue;
-      for (int column = cells.left; column <= cells.right; ++column) formats_[{column, cells.bottom}] = {cells, format};
-    }
-  }
-
-  Value operator()(int row, int column) const {
-    Value value = workbook_.value({sheet_, row, column});
-    if (!value.is_text() || is_sparkline(value)) return value;
-    const auto next = formats_.lower_bound({column, row});
-    if (next == formats_.end() || !next->second.cells.contains(Cell{sheet_, row, column})) return value;
-    return workbook_.conventions().pattern(next->second.format).show(value.text());
-  }
-
- private:
-  Workbook& workbook_;
-  int sheet_;
-  std::map<std::pair<int, int>, FormattedRange> formats_;  // by column and last row
-};
-
 // Only the rows and columns that hold something.
 GridView grid_of(Workbook& workbook, int sheet) {
   GridView grid{.sheet = sheet};
-  grid.value_at = ShownValues(workbook, sheet);
+  grid.value_at = [&workbook, sheet](int row, int column) {
+    return with_text_format(workbook, {sheet, row, column}, workbook.value({sheet, row, column}));
+  };
   std::vector<bool> used(kMaxColumns);
   workbook.for_each_value(sheet, [&](Cell cell, const Value&) {
     if (grid.rows.empty() || grid.rows.back() != cell.row) grid.rows.push_back(cell.row);

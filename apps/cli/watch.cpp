@@ -1,6 +1,5 @@
 #include "apps/cli/watch.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <map>
@@ -14,17 +13,7 @@
 namespace sheaf::cli {
 namespace {
 
-// Asking a few times a second works on every file system, and however an editor saves.
 constexpr useconds_t kPause = 150'000;
-
-// All zero for a file that is missing.
-using Stamp = std::tuple<ino_t, off_t, time_t, long>;
-
-Stamp stamp_of(const std::string& path) {
-  struct stat status {};
-  if (stat(path.c_str(), &status) != 0) return {};
-  return {status.st_ino, status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
-}
 
 std::vector<std::string> listing(const Invocation& invocation) {
   try {
@@ -39,7 +28,7 @@ std::vector<std::string> listing(const Invocation& invocation) {
 void watch(const Command& command, const std::vector<Argument>& arguments, std::optional<double> timeout) {
   while (true) {
     std::mutex mutex;  // as the supervisor's thread looks at the stamps while the command runs
-    std::map<std::string, Stamp> stamps;
+    std::map<std::string, FileStamp> stamps;
     Invocation invocation(arguments);
     invocation.set_loader([&](const std::string& path) {
       const std::lock_guard lock(mutex);

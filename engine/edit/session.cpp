@@ -332,6 +332,16 @@ void Session::as_one_edit(const std::function<void()>& work) {
   join();
 }
 
+uint64_t Session::revision() const { return undoable_.empty() ? 0 : undoable_.back().number; }
+
+void Session::reopen() {
+  const std::string& path = saved_path_.empty() ? sources_.path : saved_path_;
+  Session fresh(options_.load.read_file(path), path, *builtins_, options_);
+  fresh.changes_ = std::move(changes_);
+  if (fresh.changes_) fresh.changes_->forget_stamps();
+  *this = std::move(fresh);
+}
+
 bool Session::undo() { return move_edit(undoable_, redoable_); }
 bool Session::redo() { return move_edit(redoable_, undoable_); }
 

@@ -115,6 +115,8 @@ class Session {
   // These give false if there is no such edit. A new edit ends what can be redone.
   bool undo();
   bool redo();
+  // Names the latest edit in the history that is not undone, so equal revisions have equal sources. 0 if there is none.
+  uint64_t revision() const;
 
   // The source. Its paths start from the folder of the file that was opened.
   std::string text();
@@ -132,7 +134,15 @@ class Session {
   std::vector<std::string> save_source(const std::string& path, Overwrite overwrite);
   // Writes the workbook in the format that the path names, and gives what that could not hold. A .sheet file that was
   // opened keeps its comments, and an xlsx file all that sheaf does not know of.
-  std::vector<std::string> save(const std::string& path, Overwrite overwrite);
+  // `approve` sees those notices before anything is written, and may throw.
+  std::vector<std::string> save(const std::string& path, Overwrite overwrite,
+                                const std::function<void(const std::vector<std::string>&)>& approve = nullptr);
+
+  // Those that the session has read or written.
+  std::vector<std::string> files() const;
+  bool have_files_changed() const;
+  // Starts again from the file that was last saved or opened, with no history. changed_cells() then shows the change.
+  void reopen();
 
  private:
   struct Edit;

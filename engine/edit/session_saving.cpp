@@ -95,6 +95,22 @@ bool Session::would_overwrite(const std::string& path) const {
   return exists(path) && (!known || read_file(path) != **known);
 }
 
+std::vector<std::string> Session::files() const {
+  std::vector<std::string> paths;
+  if (sources_.is_on_disk && !sources_.path.empty()) paths.push_back(sources_.path);
+  if (!saved_path_.empty() && saved_path_ != sources_.path) paths.push_back(saved_path_);
+  for (const auto& [path, bytes] : sources_.files) paths.push_back(path);
+  return paths;
+}
+
+bool Session::have_files_changed() const {
+  return std::ranges::any_of(files(), [&](const std::string& path) {
+    if (!exists(path)) return true;
+    const Sources::Bytes* known = known_bytes(path);
+    return read_file(path) != *(known ? *known : sources_.files.at(path));
+  });
+}
+
 void Session::write(const std::string& path, std::string_view bytes, Overwrite overwrite) const {
   const Sources::Bytes* known = known_bytes(path);
   if (overwrite == Overwrite::anything || (overwrite == Overwrite::other_files && !known))
@@ -130,12 +146,14 @@ std::vector<std::string> Session::save_source(const std::string& path, Overwrite
   return notices;
 }
 
-std::vector<std::string> Session::save(const std::string& path, Overwrite overwrite) {
+std::vector<std::string> Session::save(const std::string& path, Overwrite overwrite,
+                                       const std::function<void(const std::vector<std::string>&)>& approve) {
   if (has_own_source() && file_type(path) == FileType::sheet) return save_source(path, overwrite);
   // A new load has only included the file, and knows nothing of its bytes.
   if (file_type(sources_.path) == FileType::xlsx && !document().original)
     document().original = load(std::nullopt)->original;
   Saved saved = sheaf::save(document(), path, 0, {sources_.path, *sources_.bytes, options_.load.encoding});
+  if (approve) approve(saved.notices);
   write(path, saved.bytes, overwrite);
   // A workbook that goes to another kind of file is only exported.
   if (!has_own_source() && file_type(path) == file_type(sources_.path)) {

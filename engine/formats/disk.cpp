@@ -130,6 +130,12 @@ std::string read_file(const std::string& path) {
   return bytes;
 }
 
+FileStamp stamp_of(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return {};
+  return {int64_t(status.st_ino), status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
+}
+
 void write_file(const std::string& path, std::string_view bytes) {
   write_beside(path, bytes, [](const std::string& draft, const std::string& target) {
     return rename(draft.c_str(), target.c_str()) == 0;

@@ -543,6 +543,13 @@ Value Workbook::value(Cell cell) {
   return value;
 }
 
+std::optional<Value> Workbook::finished_value(Cell cell) const {
+  if (!parts_->cell_evaluator.is_finished(Range::of(cell))) return std::nullopt;
+  Value value = parts_->grid.peek(cell);
+  value.own();
+  return value;
+}
+
 Value Workbook::values(const Range& range) {
   parts_->calculate_range(range);
   return Table(range, parts_->cell_evaluator).to_array();

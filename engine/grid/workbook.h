@@ -175,6 +175,9 @@ class Workbook {
   std::vector<Range> precedents(Cell cell);
   std::vector<Range> dependents(const Range& range);
 
+  // Calculates nothing, and gives nothing for a cell that is pending.
+  std::optional<Value> finished_value(Cell cell) const;
+
   // What was entered. These calculate nothing.
   FormulaPtr formula(Cell cell) const;  // null if it has none; source_at gives its text
   Value input(Cell cell) const;         // blank for a formula or a spilled value

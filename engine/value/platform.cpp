@@ -1,5 +1,6 @@
 #include "engine/value/platform.h"
 
+#include <arpa/inet.h>
 #include <fcntl.h>
 #include <malloc.h>
 #include <pthread.h>
@@ -10,6 +11,7 @@
 #include <cerrno>
 #include <cinttypes>
 #include <cstdio>
+#include <fstream>
 #include <memory>
 #include <optional>
 
@@ -78,6 +80,18 @@ bool rename_without_replacing(const std::string& from, const std::string& to) {
   if (renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0) return true;
   // NFS and some other file systems lack the flag, but a link refuses a name that is taken too.
   return (errno == EINVAL || errno == ENOSYS) && link(from.c_str(), to.c_str()) == 0 && unlink(from.c_str()) == 0;
+}
+
+bool is_own_connection(uint16_t from_port, uint16_t to_port) {
+  constexpr unsigned kEstablished = 1;
+  std::ifstream sockets("/proc/net/tcp");
+  for (std::string line; std::getline(sockets, line);) {
+    unsigned address = 0, from = 0, to = 0, state = 0, user = 0;
+    std::sscanf(line.c_str(), "%*u: %x:%x %*x:%x %x %*s %*s %*s %u", &address, &from, &to, &state, &user);
+    if (address == htonl(INADDR_LOOPBACK) && from == from_port && to == to_port && state == kEstablished)
+      return user == geteuid();
+  }
+  return false;
 }
 
 }  // namespace sheaf

@@ -36,4 +36,7 @@ bool give_name(int file, const std::string& name);
 // Renames a file in one step. On failure it gives false and sets errno, which is EEXIST if the new name is taken.
 bool rename_without_replacing(const std::string& from, const std::string& to);
 
+// Whether this process's user holds the socket that is connected from one port of 127.0.0.1 to another.
+bool is_own_connection(uint16_t from_port, uint16_t to_port);
+
 }  // namespace sheaf

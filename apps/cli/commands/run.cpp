@@ -5,7 +5,7 @@
 #include "apps/cli/results.h"
 #include "apps/cli/terminal.h"
 #include "apps/cli/watch.h"
-#include "engine/tools/source/clipboard.h"
+#include "engine/tools/grid/clipboard.h"
 
 namespace sheaf::cli {
 namespace {

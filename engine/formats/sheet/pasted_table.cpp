@@ -33,6 +33,14 @@ string_view take_field(string_view& text, bool& has_open_quote) {
   return trim_field(take_while(text, [](char c) { return c != '\t' && c != '\n'; }));
 }
 
+// Leaves the row's line end.
+std::vector<string_view> take_fields(string_view& text, bool& has_open_quote) {
+  std::vector<string_view> fields;
+  do fields.push_back(take_field(text, has_open_quote));
+  while (skip(text, "\t"));
+  return fields;
+}
+
 // A line with a tab after its first word is a row, whatever it starts with.
 bool is_row(string_view line) {
   const bool has_tab = line.find('\t') != kNone;
@@ -77,13 +85,22 @@ PastedRows read_pasted_rows(string_view text, int line) {
     // This is more likely a row between bars that lacks its first.
     if (pasted.rows.empty() && first_line.find('|') != kNone && first_line.find('\t') == kNone) break;
     TableRow& row = pasted.rows.emplace_back(TableRow{line, text});
-    do row.fields.push_back(take_field(text, pasted.has_open_quote));
-    while (skip(text, "\t"));
+    row.fields = take_fields(text, pasted.has_open_quote);
     row.text.remove_suffix(text.size());
     line = line_of(text, row.text, line);
     take_line(text);
   }
   return pasted;
+}
+
+std::vector<std::vector<string_view>> pasted_fields(string_view text) {
+  std::vector<std::vector<string_view>> rows;
+  bool has_open_quote = false;
+  do {
+    rows.push_back(take_fields(text, has_open_quote));
+    take_line(text);
+  } while (!text.empty());
+  return rows;
 }
 
 std::string pasted_input(string_view field) {

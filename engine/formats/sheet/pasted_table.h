@@ -16,6 +16,9 @@ PastedRows read_pasted_rows(std::string_view text, int line);
 
 inline bool is_pasted(const Statement& table) { return !table.rows.empty() && !table.rows[0].text.starts_with('|'); }
 
+// The fields of a text that holds nothing but pasted rows, so that every line is one.
+std::vector<std::vector<std::string_view>> pasted_fields(std::string_view text);
+
 // The input that a pasted field stands for.
 std::string pasted_input(std::string_view field);
 

@@ -27,6 +27,8 @@ struct Step {
   const NamedFunction* function = nullptr;
   int64_t call = 0;            // which one it is of a loop's calls, from 1
   int64_t calls_left_out = 0;  // right before it
+  bool is_cut = false;
+  int64_t id = 0;
 };
 
 // What the evaluation is in the middle of.
@@ -46,12 +48,13 @@ class Tracer final : public Observer {
       : scope_(workbook.scope()),
         options_(options),
         deepest_(std::min(options.depth.value_or(kDeepest), kDeepest)),
-        frames_{{.is_recording = options.function == nullptr}} {
+        frames_{{.is_recording = !options.function && options.root == 0}} {
     for_each_reached(workbook, {{workbook.scope(), *target.formula, target.placement.sheet}},
                      [&](const BoundFormula& bound) { bound_.emplace(&bound.formula(), bound); });
   }
 
   void enter(const Formula& formula, const SyntaxNode& node) override {
+    if (++events_ == options_.root) return open(Step{.formula = &formula, .node = &node}, 0);
     const Frame& parent = frames_.back();
     const bool is_wanted = parent.is_recording && (parent.depth < 0 || is_worth_a_line(formula, node));
     open(is_wanted ? std::optional(Step{.formula = &formula, .node = &node}) : std::nullopt, parent.depth + 1);
@@ -61,7 +64,8 @@ class Tracer final : public Observer {
 
   void enter_call(const NamedFunction* function, std::span<const std::string> parameters,
                   std::span<const Value> arguments) override {
-    const bool starts = !frames_.back().is_recording && function && function == options_.function && !outer_frames_;
+    const bool is_wanted = ++events_ == options_.root || (function && function == options_.function);
+    const bool starts = is_wanted && !frames_.back().is_recording && !outer_frames_;
     if (starts) outer_frames_ = frames_.size();
     if (!starts && !frames_.back().is_recording) return open(std::nullopt, 0);
     if (!starts && is_written_call(frames_.back())) {
@@ -80,7 +84,8 @@ class Tracer final : public Observer {
     Frame& loop = ends ? frames_.front() : frames_.back();
     const Step& call = steps_[just_closed_];
     const bool is_first_failure = call.value.holds_error() && !std::exchange(loop.has_failed_call, true);
-    if (call.call <= options_.calls || is_first_failure) {
+    const int64_t first = call.depth == 1 ? options_.first_call : 1;
+    if ((call.call >= first && call.call - first < options_.calls) || is_first_failure) {
       loop.last_shown_call = call.call;
     } else {
       loop.spare_call = just_closed_;
@@ -102,7 +107,9 @@ class Tracer final : public Observer {
                                                                .call = step.call,
                                                                .calls_left_out = step.calls_left_out,
                                                                .value = step.value.text(workbook),
-                                                               .holds_error = step.value.holds_error()});
+                                                               .holds_error = step.value.holds_error(),
+                                                               .is_cut = step.is_cut,
+                                                               .id = step.id});
       if (step.node) {
         added.expression = brief(*step.formula, *step.node);
         added.place = target.place_of(*step.formula, *step.node);
@@ -154,11 +161,18 @@ class Tracer final : public Observer {
   void open(std::optional<Step> step, int depth) {
     just_closed_ = kNoStep;
     if (step) make_room(depth);
-    is_cut_ |= step && depth > deepest_;
+    if (step && depth > deepest_) note_cut(steps_);
     if (!step || depth > deepest_) return frames_.push_back({.depth = depth});
     frames_.push_back({steps_.size(), depth, true});
     step->depth = depth;
+    step->id = events_;
     steps_.push_back(std::move(*step));
+  }
+
+  // A step that is too deep belongs to the latest one that is not.
+  void note_cut(std::vector<Step>& kept) {
+    is_cut_ = true;
+    if (!kept.empty()) kept.back().is_cut = true;
   }
 
   void close(const Value& result) {
@@ -183,9 +197,8 @@ class Tracer final : public Observer {
       std::vector<Step> kept;
       for (Step& step : steps_) {
         new_index.push_back(step.depth <= deepest_ ? kept.size() : kNoStep);
-        if (step.depth <= deepest_) kept.push_back(std::move(step));
+        step.depth <= deepest_ ? kept.push_back(std::move(step)) : note_cut(kept);
       }
-      is_cut_ |= kept.size() < steps_.size();
       steps_ = std::move(kept);
       for (Frame& frame : frames_) {
         for (size_t* index : {&frame.step, &frame.spare_call}) *index = *index == kNoStep ? kNoStep : new_index[*index];
@@ -199,6 +212,7 @@ class Tracer final : public Observer {
   const TraceOptions& options_;
   int deepest_;
   bool is_cut_ = false;
+  int64_t events_ = 0;  // counts expressions and calls, shown or not
   std::vector<Frame> frames_;
   std::vector<Step> steps_;
   size_t just_closed_ = kNoStep;

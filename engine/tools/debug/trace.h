@@ -12,8 +12,10 @@ namespace sheaf {
 
 struct TraceOptions {
   std::optional<int> depth;                 // by default, as deep as a few screens hold
-  int64_t calls = 3;                        // shown from the start of a loop, besides its first error and its last
+  int64_t calls = 3;                        // shown of a loop, besides its first error and its last
   const NamedFunction* function = nullptr;  // show only its calls
+  int64_t root = 0;                         // show only the step with this id
+  int64_t first_call = 1;                   // where the calls that are shown begin, in the outermost step
 };
 
 // An expression, one call that a loop makes, or an argument, which has only a name and a value.
@@ -26,6 +28,8 @@ struct TraceStep {
   std::string value;           // as a formula would spell it, shortened
   bool holds_error = false;
   std::vector<TraceStep> steps;
+  bool is_cut = false;  // whether its steps were dropped for their depth
+  int64_t id = 0;       // the same in every trace of the target, until an edit
 };
 
 struct Trace {

@@ -159,6 +159,13 @@ class Explainer {
     return std::move(root_);
   }
 
+  std::vector<Reason> links(Cell cell) {
+    const Cell holder = workbook_.spill_at(cell).value_or(Range::of(cell)).corner();
+    if (workbook_.formula(holder)) list(Kind::precedents, workbook_.precedents(holder));
+    list(Kind::dependents, workbook_.dependents(Range::of(cell)));
+    return std::move(root_.reasons);
+  }
+
  private:
   std::string address(Cell cell) const { return workbook_.address(Range::of(cell)); }
   std::string shown(const Value& value) { return ValuePreview(value).text(workbook_); }
@@ -380,6 +387,8 @@ void add_lines(const Reason& reason, int depth, std::string& text) {
 }  // namespace
 
 Reason why(Workbook& workbook, const Target& target) { return Explainer(workbook, target).explain(); }
+
+std::vector<Reason> links_of(Workbook& workbook, Cell cell) { return Explainer(workbook, {}).links(cell); }
 
 std::string report(const Reason& reason) {
   std::string text;

@@ -36,6 +36,9 @@ struct Reason {
 
 Reason why(Workbook& workbook, const Target& target);
 
+// What a cell reads, if it has a formula or is spilled by one, and what reads it: a Reason for each.
+std::vector<Reason> links_of(Workbook& workbook, Cell cell);
+
 // As lines.
 std::string report(const Reason& reason);
 

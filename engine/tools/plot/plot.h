@@ -58,7 +58,13 @@ struct Chart {
 // Each column is a series, and a first row of text names them. A single row counts as a column. Throws ChartError.
 Chart make_chart(const Value& data, const ChartOptions& options, const Conventions& conventions);
 
-std::string chart_svg(const Chart& chart);
+struct SvgOptions {
+  int width = 720;  // in pixels, and both at least 200
+  int height = 400;
+  bool is_dark = false;
+};
+
+std::string chart_svg(const Chart& chart, const SvgOptions& options = {});
 
 // A piece of a chart in characters. The pieces hold the line ends.
 struct ChartText {

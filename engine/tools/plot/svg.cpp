@@ -9,16 +9,29 @@
 namespace sheaf {
 namespace {
 
-constexpr int kWidth = 720;
-constexpr int kHeight = 400;
 constexpr double kPadding = 16;
 constexpr double kLine = 20;             // the height of a line of text
 constexpr double kCharacterWidth = 7.5;  // a generous guess, as the viewer picks the font
 constexpr double kLegendKey = 18;
 
-// They start with Okabe and Ito's colours, which colour-blind readers can tell apart.
-constexpr std::string_view kColours[kMaxSeries] = {"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00",
-                                                   "#56b4e9", "#000000", "#882255", "#999933", "#888888"};
+struct Palette {
+  std::string_view paper, text, grid, axes;
+  // They start with Okabe and Ito's colours, which colour-blind readers can tell apart.
+  std::string_view series[kMaxSeries];
+};
+
+constexpr Palette kLight{
+    "#fff",
+    "#333",
+    "#e4e4e4",
+    "#666",
+    {"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#882255", "#999933", "#888888"}};
+constexpr Palette kDark{
+    "#1b1d21",
+    "#d5d8de",
+    "#33373e",
+    "#8b919b",
+    {"#56b4e9", "#e69f00", "#2cc59b", "#cc79a7", "#f0e442", "#ff7f45", "#ffffff", "#a28cf0", "#999933", "#888888"}};
 
 std::string escaped(std::string_view text) {
   std::string out;
@@ -30,23 +43,27 @@ double width_of(std::string_view text) { return double(display_width(text)) * kC
 
 class SvgChart {
  public:
-  explicit SvgChart(const Chart& chart) : chart_(chart) {}
+  SvgChart(const Chart& chart, const SvgOptions& options)
+      : chart_(chart), width_(options.width), height_(options.height), palette_(options.is_dark ? kDark : kLight) {}
 
   std::string draw() {
     out_ = fmt::format(R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}" )"
-                       R"(font-family="sans-serif" font-size="12" fill="#333">)"
+                       R"(font-family="sans-serif" font-size="12" fill="{2}">)"
                        "\n"
-                       R"(<rect width="{0}" height="{1}" fill="#fff"/>)"
+                       R"(<rect width="{0}" height="{1}" fill="{3}"/>)"
                        "\n",
-                       kWidth, kHeight);
+                       width_, height_, palette_.text, palette_.paper);
     for (const Tick& tick : chart_.y_axis.ticks) left_ = std::max(left_, width_of(tick.label));
     left_ += kPadding + 6 + (chart_.y_axis.title.empty() ? 0 : kLine);
     bottom_ -= kLine + (chart_.x_axis.title.empty() ? 0 : kLine);
     if (!chart_.title.empty()) {
-      add_text(kWidth / 2.0, top_ + 10, "middle", chart_.title, R"( font-size="15" font-weight="bold")");
+      add_text(width_ / 2.0, top_ + 10, "middle", chart_.title, R"( font-size="15" font-weight="bold")");
       top_ += kLine + 6;
     }
     if (chart_.series.size() > 1) add_legend();
+    // Long labels and legends may leave a small picture no room for the data.
+    left_ = std::min(left_, right_ - kLine);
+    top_ = std::min(top_, bottom_ - kLine);
     add_axes();
     for (size_t series = 0; series < chart_.series.size(); ++series) {
       if (chart_.type == ChartType::bar) {
@@ -74,7 +91,7 @@ class SvgChart {
 
   void add_box(Point corner, double width, double height, size_t series) {
     out_ += fmt::format("<rect x=\"{:.1f}\" y=\"{:.1f}\" width=\"{:.2f}\" height=\"{:.1f}\" fill=\"{}\"/>\n", corner.x,
-                        corner.y, width, height, kColours[series]);
+                        corner.y, width, height, palette_.series[series]);
   }
 
   void add_path(std::string_view path, std::string_view colour, double width) {
@@ -115,15 +132,15 @@ class SvgChart {
     for (const Tick& tick : chart_.x_axis.ticks) {
       const double x = x_of(tick.share);
       const double half = width_of(tick.label) / 2;
-      const double middle = std::clamp(x, half, kWidth - half);
+      const double middle = std::max(half, std::min(x, width_ - half));
       if (middle - half < free_from) continue;
       free_from = middle + half + 6;
       axes += segment({x, bottom_}, {x, bottom_ + 4});
       add_text(middle, bottom_ + 18, "middle", tick.label);
     }
-    add_path(grid, "#e4e4e4", 1);
-    add_path(axes, "#666", 1);
-    if (!chart_.x_axis.title.empty()) add_text(x_of(0.5), kHeight - kPadding, "middle", chart_.x_axis.title);
+    add_path(grid, palette_.grid, 1);
+    add_path(axes, palette_.axes, 1);
+    if (!chart_.x_axis.title.empty()) add_text(x_of(0.5), height_ - kPadding, "middle", chart_.x_axis.title);
     if (!chart_.y_axis.title.empty()) {
       add_text(-y_of(0.5), kPadding + 8, "middle", chart_.y_axis.title, R"x( transform="rotate(-90)")x");
     }
@@ -146,7 +163,7 @@ class SvgChart {
     const std::vector<double>& y = chart_.series[series].y;
     std::string lines;
     std::string dots;
-    std::vector<bool> dotted(size_t{kWidth} * kHeight);
+    std::vector<bool> dotted(size_t(width_) * height_);
     std::vector<Point> run;
     for (size_t i = 0; i < y.size(); ++i) {
       if (std::isnan(chart_.x[i] + y[i])) continue;
@@ -154,14 +171,14 @@ class SvgChart {
       if (chart_.type == ChartType::line && i + 1 < y.size() && !std::isnan(chart_.x[i + 1] + y[i + 1])) continue;
       if (run.size() > 1) {
         lines += polyline(run);
-      } else if (const size_t pixel = size_t(run[0].y) * kWidth + size_t(run[0].x); !dotted[pixel]) {
+      } else if (const size_t pixel = size_t(run[0].y) * width_ + size_t(run[0].x); !dotted[pixel]) {
         dotted[pixel] = true;
         dots += step('M', run[0]) + "h0";
       }
       run.clear();
     }
-    add_path(lines, kColours[series], 2);
-    add_path(dots, kColours[series], 6);
+    add_path(lines, palette_.series[series], 2);
+    add_path(dots, palette_.series[series], 6);
   }
 
   // Of neighbours in one column of pixels, only the first, the highest, the lowest and the last can show.
@@ -181,16 +198,19 @@ class SvgChart {
   }
 
   const Chart& chart_;
+  int width_;
+  int height_;
+  const Palette& palette_;
   std::string out_;
   // The edges of the area that holds the data.
   double left_ = 0;
-  double right_ = kWidth - 1.5 * kPadding;
+  double right_ = width_ - 1.5 * kPadding;
   double top_ = kPadding;
-  double bottom_ = kHeight - kPadding;
+  double bottom_ = height_ - kPadding;
 };
 
 }  // namespace
 
-std::string chart_svg(const Chart& chart) { return SvgChart(chart).draw(); }
+std::string chart_svg(const Chart& chart, const SvgOptions& options) { return SvgChart(chart, options).draw(); }
 
 }  // namespace sheaf

@@ -14,15 +14,6 @@ namespace {
 
 using std::string_view;
 
-std::string with_brackets_closed(string_view formula) {
-  Tokenizer tokenizer(formula);
-  while (tokenizer.next()) continue;
-  std::string closed(formula);
-  for (auto open = tokenizer.unclosed().rbegin(); open != tokenizer.unclosed().rend(); ++open)
-    closed += **open == '(' ? ')' : **open == '{' ? '}' : **open == '[' ? ']' : **open;
-  return closed;
-}
-
 // The statement and the formula that the cursor is in. A `_` stands for what is about to be typed, so that neither a
 // formula nor an argument is ever empty.
 class Cursor {
@@ -150,6 +141,15 @@ Completions outside_formulas(const Workbook& workbook, string_view before, const
 }
 
 }  // namespace
+
+std::string with_brackets_closed(string_view formula) {
+  Tokenizer tokenizer(formula);
+  while (tokenizer.next()) continue;
+  std::string closed(formula);
+  for (auto open = tokenizer.unclosed().rbegin(); open != tokenizer.unclosed().rend(); ++open)
+    closed += **open == '(' ? ')' : **open == '{' ? '}' : **open == '[' ? ']' : **open;
+  return closed;
+}
 
 Completions completions_at(const Workbook& workbook, string_view before_cursor, Typing typing) {
   const Cursor cursor(workbook, before_cursor, typing);

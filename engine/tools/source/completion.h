@@ -10,6 +10,9 @@
 
 namespace sheaf {
 
+// With the quote and the brackets that it lacks at its end.
+std::string with_brackets_closed(std::string_view formula);
+
 // What is being typed: a .sheet file, or one entry at a prompt, which may also be a bare formula.
 enum class Typing : uint8_t { file, entry };
 

@@ -1,27 +1,21 @@
-#include "engine/tools/source/clipboard.h"
+#include "engine/tools/grid/clipboard.h"
 
 #include <fmt/format.h>
 
 #include <unordered_map>
 
-#include "engine/formats/input.h"
+#include "engine/builtin/cell_source.h"
 #include "engine/formats/loading.h"
 #include "engine/formats/sheet/table_row.h"
 #include "engine/formats/spelling.h"
+#include "engine/syntax/parser.h"
 #include "engine/syntax/printer.h"
+#include "engine/tools/grid/typing.h"
 #include "engine/tools/source/inline.h"
-#include "engine/value/locale/typed_input.h"
+#include "engine/value/coerce.h"
 
 namespace sheaf {
 namespace {
-
-// An apostrophe keeps Sheets from taking a text for a number or a formula, or its quotes for those of a field.
-std::string typed(const Value& input, const Conventions& conventions) {
-  if (!input.is_text()) return write_input(input, conventions);
-  const std::string_view text = input.text();
-  const bool is_plain = text.find_first_of("=+-@'\" #") != 0 && identical(parse_input(text, conventions), input);
-  return (is_plain ? "" : "'") + std::string(text);
-}
 
 void append_field(std::string& line, std::string_view field) {
   if (field.find_first_of("\t\r\n") == std::string_view::npos && trim_field(field) == field) return void(line += field);
@@ -72,17 +66,12 @@ class Formulas {
   std::unordered_map<int, std::pair<FormulaPtr, FormulaPtr>> latest_;  // by column: a formula, and its form to paste
 };
 
-}  // namespace
-
-bool write_for_pasting(const Workbook& workbook, const Range& cells, bool inlines, const TextSink& sink) {
-  Formulas formulas(workbook, inlines);
+void write_fields(const Workbook& workbook, const Range& cells, const auto& field_at, const TextSink& sink) {
   std::string text;
   for (Cell cell = cells.corner(); cell.row <= cells.bottom; ++cell.row) {
     poll_loading(workbook);
     for (cell.column = cells.left; cell.column <= cells.right; ++cell.column) {
-      const FormulaPtr formula = workbook.formula(cell);
-      append_field(text,
-                   formula ? formulas.text_at(formula, cell) : typed(workbook.input(cell), workbook.conventions()));
+      append_field(text, field_at(cell));
       text += cell.column < cells.right ? '\t' : '\n';
     }
     if (text.size() < 1 << 16) continue;
@@ -90,7 +79,28 @@ bool write_for_pasting(const Workbook& workbook, const Range& cells, bool inline
     text.clear();
   }
   sink(text);
+}
+
+}  // namespace
+
+bool write_for_pasting(const Workbook& workbook, const Range& cells, bool inlines, const TextSink& sink) {
+  Formulas formulas(workbook, inlines);
+  const auto field_at = [&](Cell cell) {
+    const FormulaPtr formula = workbook.formula(cell);
+    return formula ? formulas.text_at(formula, cell) : as_typed(workbook.input(cell), workbook.conventions());
+  };
+  write_fields(workbook, cells, field_at, sink);
   return formulas.needs_functions();
+}
+
+void write_values_for_pasting(Workbook& workbook, const Range& cells, const TextSink& sink) {
+  const CellSource& values = workbook.cells();
+  const auto field_at = [&](Cell cell) {
+    const Value value = values.peek(cell);
+    if (value.is_text()) return value.text().empty() ? std::string() : as_typed(value, workbook.conventions());
+    return display_text(value, workbook.conventions());
+  };
+  write_fields(workbook, cells, field_at, sink);
 }
 
 }  // namespace sheaf

@@ -10,4 +10,7 @@ namespace sheaf {
 // as their formula fills them again. With `inlines`, no formula needs a named function. Gives whether any still does.
 bool write_for_pasting(const Workbook& workbook, const Range& cells, bool inlines, const TextSink& sink);
 
+// The values as their cells show them, which is what Sheets itself copies. A text stays one.
+void write_values_for_pasting(Workbook& workbook, const Range& cells, const TextSink& sink);
+
 }  // namespace sheaf
