@@ -12,6 +12,7 @@ dependencies:
   - pkg-config
   - cli11
   - eigen
+  - esbuild
   - expat
   - fmt
   - icu
@@ -30,7 +31,6 @@ dependencies:
   - doctest
   - git
   - groff
-  - nvim
   - nvim
   - parallel
   - python =3.13

@@ -32,7 +32,7 @@ endif()
 if(SHEAF_COMMAND)
   sheaf_find(libcli11-dev CLI11)
   sheaf_find_with_pkg_config(libedit-dev EDIT libedit)
-  set(cli_dependencies CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::EDIT)
+  set(cli_dependencies Boost::headers CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::EDIT)
   # The sanitizers bring their own allocator.
   if(NOT SHEAF_SANITIZE)
     find_library(MIMALLOC_LIBRARY mimalloc)

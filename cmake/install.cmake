@@ -27,6 +27,7 @@ install(DIRECTORY sheets DESTINATION ${CMAKE_INSTALL_DATADIR}/sheaf)
 install(DIRECTORY docs TYPE DOC)
 install(FILES README.md TYPE DOC OPTIONAL)
 install(FILES LICENSE TYPE DOC RENAME copyright)
+install(FILES /usr/share/doc/libjs-codemirror/copyright TYPE DOC RENAME copyright.libjs-codemirror OPTIONAL)
 if(SHEAF_STATIC)
   # The notices of the libraries that are linked into the command.
   foreach(package libabsl-dev libicu-dev libre2-dev libedit-dev libncurses-dev libbsd-dev libmd-dev)

@@ -52,8 +52,8 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/sheets DESTINATION sheaf ${only_for_pyth
 
 # The notices of the libraries that are compiled in, or that auditwheel copies into the wheel.
 foreach(library libabsl-dev libboost-dev libboost1.81-dev libbsd-dev libcli11-dev libedit-dev libeigen3-dev
-                libexpat1-dev libfmt-dev libicu-dev libmd-dev libmimalloc-dev libminizip-dev libncurses-dev
-                libnlopt-cxx-dev libre2-dev libtbb-dev libxbyak-dev nlohmann-json3-dev)
+                libexpat1-dev libfmt-dev libicu-dev libjs-codemirror libmd-dev libmimalloc-dev libminizip-dev
+                libncurses-dev libnlopt-cxx-dev libre2-dev libtbb-dev libxbyak-dev nlohmann-json3-dev)
   if(EXISTS /usr/share/doc/${library}/copyright)
     file(REAL_PATH /usr/share/doc/${library}/copyright notice)
     install(FILES ${notice} DESTINATION sheaf/notices RENAME ${library} ${only_for_python})

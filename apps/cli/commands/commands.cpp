@@ -6,6 +6,7 @@ namespace sheaf::cli {
 Command repl_command();
 Command help_command();
 Command manual_command();
+Command open_command();
 Command run_command();
 Command eval_command();
 Command test_command();
@@ -29,6 +30,7 @@ std::vector<Command> commands() {
   // clang-format off
   return {
       repl_command(),
+      open_command(),
       run_command(),
       eval_command(),
       test_command(),
