@@ -44,6 +44,7 @@ enum class Primitive : uint8_t {
   count_all,
   sum_of_squares,
   sum_of_products,
+  sum_of_squared_differences,
   // Arrays.
   sequence,
   index,
@@ -58,7 +59,13 @@ enum class Primitive : uint8_t {
   choose_rows,
   choose_columns,
   matrix_product,
+  filter,
+  // Helpers.
   map,
+  by_row,
+  by_column,
+  make_array,
+  scan,
   reduce,
   // Searches by a key, which read their values only in the rows that have it.
   lookup_in_table,   // VLOOKUP
@@ -72,6 +79,7 @@ enum class Primitive : uint8_t {
   right,
   exact,
   character_code,
+  character,
   split,
 };
 

@@ -40,6 +40,41 @@ struct ArrayStorage {
     return {Value::adopt(Type::array, array), static_cast<double*>(array->data_)};
   }
 
+  static void* renew(Value& slot, Size size, bool numeric, Format format) {
+    const auto count = uint32_t(size.count());
+    Array* array = slot.is_array() && slot.is_sole_owner() ? const_cast<Array*>(&slot.array()) : nullptr;
+    if (array && array->numeric_ == numeric && array->capacity_ >= count && array->data_ == array + 1) {
+      if (!numeric) std::destroy_n(values_of(*array), array->used_.load(std::memory_order_relaxed));
+      array->size_ = size;
+      array->format_ = format;
+      array->uses_as_key_.store(0, std::memory_order_relaxed);
+      array->is_remembered_.store(false, std::memory_order_relaxed);
+    } else {
+      array = allocate(size, count, numeric, format);
+      slot = Value::adopt(Type::array, array);
+    }
+    array->used_.store(count, std::memory_order_relaxed);
+    if (!numeric) std::uninitialized_default_construct_n(values_of(*array), count);
+    return array->data_;
+  }
+
+  static Value finish(const Value& whole) {
+    auto& array = const_cast<Array&>(whole.array());
+    const std::span<const Value> values = array.values();
+    if (std::ranges::all_of(values, &Value::is_number)) return array_of(array.size(), values);
+    array.may_hold_error_ = std::ranges::any_of(values, &Value::is_error);
+    return whole.borrow();
+  }
+
+  static ArrayLayout layout() {
+    const Array array;
+    const auto at = [&](const void* field) {
+      return int(static_cast<const char*>(field) - reinterpret_cast<const char*>(&array));
+    };
+    return {at(&array.numeric_),   at(&array.is_deferred_),  at(&array.format_),
+            at(&array.size_.rows), at(&array.size_.columns), at(&array.data_)};
+  }
+
   static Value deferred(Size size, std::unique_ptr<Recipe> recipe) {
     Array* array = allocate(size, 1, false, kAutomatic);
     new (array->data_) std::unique_ptr<Recipe>(std::move(recipe));
@@ -250,6 +285,18 @@ Value slice(const Value& array, size_t first, Size size) {
 bool replace_errors_in_place(const Value& array, std::optional<ErrorKind> kind, const Value& replacement) {
   return ArrayStorage::replace_errors(array, kind, replacement);
 }
+
+double* renew_numbers(Value& slot, Size size, Format format) {
+  return static_cast<double*>(ArrayStorage::renew(slot, size, true, format));
+}
+
+Value* renew_values(Value& slot, Size size) {
+  return static_cast<Value*>(ArrayStorage::renew(slot, size, false, kAutomatic));
+}
+
+Value finish_values(const Value& array) { return ArrayStorage::finish(array); }
+
+ArrayLayout array_layout() { return ArrayStorage::layout(); }
 
 Value append(const Value& array, const Value& more, Size size) {
   if (array.array().count() == 0) return slice(more, 0, size);

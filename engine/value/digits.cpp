@@ -1,9 +1,28 @@
 #include "engine/value/digits.h"
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
+#include <cstdint>
 
 namespace sheaf {
+namespace {
+
+constexpr auto kPowersOfFive = [] {
+  std::array<uint64_t, 28> powers{1};
+  for (size_t i = 1; i < powers.size(); ++i) powers[i] = 5 * powers[i - 1];
+  return powers;
+}();
+
+// A magnitude times ten to the power of `places`, exactly, in halves and rounded down.
+uint64_t halves_of(double magnitude, int places) {
+  constexpr uint64_t kHiddenBit = uint64_t{1} << 52;
+  const auto bits = std::bit_cast<uint64_t>(magnitude);
+  const auto scaled = __uint128_t{(bits & (kHiddenBit - 1)) | kHiddenBit} * kPowersOfFive[places];
+  return uint64_t(scaled >> (1074 - int(bits >> 52) - places));
+}
+
+}  // namespace
 
 Digits Digits::shortest(double number) {
   Digits digits;
@@ -13,7 +32,19 @@ Digits Digits::shortest(double number) {
   return digits;
 }
 
-Digits::Digits(double number) : Digits(shortest(number)) {
+Digits::Digits(double number) {
+  // At the usual magnitudes, 128 bits hold the number as a whole multiple of its fifteenth digit.
+  if (const double magnitude = std::abs(number); magnitude >= 1e-11 && magnitude < 1e14) {
+    const int exponent = int(std::bit_cast<uint64_t>(magnitude) >> 52) - 1023;
+    int places = kSignificantDigits - 1 - (exponent * 1233 >> 12);  // 1233 / 4096 is log10(2); it may be one too many
+    uint64_t halves = halves_of(magnitude, places);
+    if (halves >= uint64_t(2e15)) halves = halves_of(magnitude, --places);
+    count_ = int(std::to_chars(digits_.begin(), digits_.end(), (halves + 1) / 2).ptr - digits_.data());
+    point_ = count_ - places;
+    trim();
+    return;
+  }
+  *this = shortest(number);
   if (count_ == kSignificantDigits + 1 && digits_[kSignificantDigits] == '5') {  // more digits settle the tie
     char text[40];
     read(text, std::to_chars(text, std::end(text), std::abs(number), std::chars_format::scientific, 28).ptr);
@@ -62,8 +93,11 @@ std::string Digits::fraction() const {
 }
 
 std::string Digits::fixed(char decimal_mark) const {
-  std::string out = point_ > 0 ? whole() : "0";
-  if (count_ > point_) (out += decimal_mark) += fraction();
+  const int before = std::max(point_, 1);
+  const int after = std::max(count_ - point_, 0);
+  std::string out(before + (after > 0 ? 1 + after : 0), '0');
+  if (after > 0) out[before] = decimal_mark;
+  for (int i = 0; i < count_; ++i) out[before - point_ + i + int{i >= point_}] = digits_[i];
   return out;
 }
 

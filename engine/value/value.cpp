@@ -8,6 +8,7 @@
 
 #include "engine/value/array.h"
 #include "engine/value/error.h"
+#include "engine/value/in_place.h"
 #include "engine/value/sparkline.h"
 #include "engine/value/unicode.h"
 
@@ -43,6 +44,16 @@ struct TextStorage {
   // Stands for the pieces of a text that has been split once. Most are never split again, and theirs are not kept.
   static Text::Split* split_once() { return reinterpret_cast<Text::Split*>(alignof(Text::Split)); }
 
+  // The compiler chooses where bit fields lie, so this looks at two samples.
+  static TextLayout layout() {
+    const auto word_of = [](const Text& text) {
+      uint32_t word = 0;
+      std::memcpy(&word, reinterpret_cast<const char*>(&text) + sizeof(Shared), sizeof word);
+      return word;
+    };
+    return {sizeof(Shared), word_of({(1U << 30) - 1, false}), word_of({0, true})};
+  }
+
   static void destroy(const Text& text) {
     if (const Text::Split* split = text.split_.load(std::memory_order_acquire); split != split_once()) delete split;
   }
@@ -54,6 +65,8 @@ namespace {
 constinit const auto kShortestTexts = TextStorage::shortest(std::make_index_sequence<128>());
 
 }  // namespace
+
+TextLayout text_layout() { return TextStorage::layout(); }
 
 Value make_sparkline(std::string_view drawing) { return TextStorage::sparkline(drawing); }
 

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "engine/builtin/builtin.h"
+#include "engine/builtin/primitive.h"
 #include "engine/value/coerce.h"
 #include "engine/value/key_set.h"
 #include "functions/arguments.h"
@@ -86,7 +87,9 @@ constexpr Builtin kFunctions[] = {
      "The rows, or the columns, that meet every condition.",
      {"FILTER({1; 2; 3}, {1; 2; 3} <> 2)", "{1; 3}"},
      [](Context& context, const Table& table, Rest<Table> conditions) { return filter(context, table, conditions); },
-     {.traits = Trait::array_arguments | Trait::spills | Trait::only_in_sheets, .shape = ResultShape::rearranged}},
+     {.traits = Trait::array_arguments | Trait::spills | Trait::only_in_sheets,
+      .primitive = Primitive::filter,
+      .shape = ResultShape::rearranged}},
 
     {"SORT(range, [sort_column], [is_ascending...])",
      "Sorts rows by columns, each given as a number or as a range. With none given, by all from the left.",

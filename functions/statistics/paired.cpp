@@ -1,5 +1,6 @@
 // Functions of two tables whose elements pair up: correlation, the straight line, sums of squares.
 #include "engine/builtin/builtin.h"
+#include "engine/builtin/primitive.h"
 #include "functions/statistics/samples.h"
 
 namespace sheaf {
@@ -167,7 +168,8 @@ constexpr Builtin kArrayFunctions[] = {
      {"SUMXMY2({3, 5}, {1, 4})", "5"},
      [](const Table& xs, const Table& ys) {
        return sum_over_pairs(xs, ys, [](double x, double y) { return (x - y) * (x - y); });
-     }},
+     },
+     {.primitive = Primitive::sum_of_squared_differences}},
 };
 
 }  // namespace

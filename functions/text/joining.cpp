@@ -1,4 +1,6 @@
 // From many values to one text, and back.
+#include <fmt/format.h>
+
 #include <boost/container/small_vector.hpp>
 
 #include "engine/builtin/builtin.h"
@@ -20,7 +22,10 @@ constexpr Spelling kJoinSpelling = display_text;
 
 Value join(const Rest<Table>& tables, std::string_view delimiter, bool skip_empty, Spelling spell, Context& context) {
   const Conventions& conventions = context.conventions();
-  std::string result;
+  fmt::memory_buffer result;
+  const auto append = [&](std::string_view text) {
+    text.size() == 1 ? result.push_back(text[0]) : result.append(text);
+  };
   Value failure;
   bool is_first = true;
   const auto add = [&](const Value& item) {
@@ -29,9 +34,9 @@ Value join(const Rest<Table>& tables, std::string_view delimiter, bool skip_empt
       return false;
     }
     if (skip_empty && item.is_text() && item.text().empty()) return true;
-    if (!std::exchange(is_first, false)) result += delimiter;
-    item.is_text() ? result += item.text() : result += spell(item, conventions);
-    return !has_outgrown(result);
+    if (!std::exchange(is_first, false)) append(delimiter);
+    item.is_text() ? append(item.text()) : append(spell(item, conventions));
+    return !has_outgrown({result.data(), result.size()});
   };
   for (const Table table : tables) {
     bool going = true;
@@ -40,11 +45,15 @@ Value join(const Rest<Table>& tables, std::string_view delimiter, bool skip_empt
           is_deferred(table.source()) ? compacted(context, table.source(), Skipped::empty_texts) : Value();
       going = (fewer.is_blank() ? table : Table(fewer, context.cells())).for_each(add);
     } else {
-      for (int64_t i = 0; going && i < table.count(); ++i) going = add(table.at(i));
+      for (int64_t index = 0; going && index < table.count();) {
+        const CellBlock cells = table.block(index);
+        for (int i = 0; going && i < cells.count; ++i) going = add(cells.borrow(i));
+        index += cells.count;
+      }
     }
     if (!going) break;
   }
-  return failure.is_error() ? failure : checked_text(result);
+  return failure.is_error() ? failure : checked_text({result.data(), result.size()});
 }
 
 struct Splitting {
@@ -101,7 +110,10 @@ constexpr Builtin kFunctions[] = {
            return value_error("each range must be a single row or column; TEXTJOIN takes any shape");
          }
        }
-       return join(values, delimiter, false, kJoinSpelling, context);
+       Value joined = join(values, delimiter, false, kJoinSpelling, context);
+       // Such a text is often a vector, so this counts as its first split, and the next one's pieces are kept.
+       if (joined.is_text()) joined.shared_text().keep_split(delimiter, 0, {});
+       return joined;
      },
      {Trait::only_in_sheets | Trait::passes_text}},
     {"TEXTJOIN(delimiter, skip_empty, values...)",

@@ -19,15 +19,21 @@ class ProgramGenerator {
  public:
   explicit ProgramGenerator(unsigned seed) : random_(seed), oddness_(seed % 3 == 0 ? 8 : 200) {}
 
+  using Names = std::vector<std::string>;
+
   // Column A is clean, B has a format, C changes its type now and then, and D is text.
-  std::string sheet() {
+  std::string table() {
     std::string text = "format B:B $0.00\ntable A1\n";
     for (int row = 0; row < kRows; ++row) {
       const std::string third = below(40) == 0 ? pick({"", "x", "TRUE", "#N/A", "1e308", "'3", "5%"}) : number();
       text += fmt::format("  | {} | {} | {} | {} |\n", number(), number(), third,
                           below(60) == 0 ? "çé" : pick({"abC", "Zz top", "k", "a,b"}));
     }
-    text += "function HALF(v) = v / 2\nfunction THROUGH(f, v) = f(f(v))\nfunction ADDER(k) = LAMBDA(v, v + k)\n";
+    return text + "function HALF(v) = v / 2\nfunction THROUGH(f, v) = f(f(v))\nfunction ADDER(k) = LAMBDA(v, v + k)\n";
+  }
+
+  std::string sheet() {
+    std::string text = table();
     text += "function MIX(p, q) = " + body({"p", "q"}) + "\n";
     has_mix_ = true;
     text += fmt::format("function DOWN(n, p) = IF(n < 1, {}, {} {} DOWN(n - 1, {}))\n", body({"p"}),
@@ -68,8 +74,141 @@ class ProgramGenerator {
     return text;
   }
 
+  // Steps that work on arrays and texts whose lengths vary. `len` is the usual length, and `t` a text.
+  std::string sheet_of_lists() {
+    std::string text = table();
+    numbers_ = {"len", "x"};
+    texts_ = {"t"};
+    lists_ = {"v"};
+    text += fmt::format("function STEP(v, len, x, t) = {}\n", list(2));
+    text += fmt::format("function PEEL(v, len, x, t) = IF(len < 2, {}, {} + PEEL({}, len - 1, x, t))\n", total(1),
+                        total(0), list(1));
+    lists_.clear();
+    const auto length = [&] { return pick({"2 + MOD(i, 5)", "1 + MOD(i, 23)", "18 + MOD(i, 3)", "3", "20"}); };
+    const auto names = [&](const char* row) {
+      return fmt::format("len, {0}, x, {1}, t, {2}", length(),
+                         pick({"i / 8", "MOD(i, 7)", fmt::format("A{}", row), fmt::format("C{}", row)}),
+                         pick({fmt::format("D{}", row), "\"Go 4 it, 25\"", "i * 37", "\"r\" & i"}));
+    };
+    for (const char* column : {"F", "G"})
+      text += fmt::format("{0}1:{0}{1} = LET(i, ROW(), {2}, {3})\n", column, kRows, names("1"), total(2));
+    text += fmt::format("H1 = MAP(SEQUENCE(300), LAMBDA(i, LET({}, {})))\n", names("2"), total(3));
+    text +=
+        fmt::format("I1 = MAP(SEQUENCE(300), LAMBDA(i, LET({}, PEEL({}, MIN(len, 4), x, t))))\n", names("3"), list(1));
+    text += fmt::format("J1 = MAP(SEQUENCE(300), LAMBDA(i, LET({}, {})))\n", names("4"), word(2));
+    text += fmt::format(
+        "K1 = REDUCE(SEQUENCE(5), SEQUENCE(300), LAMBDA(v, i, LET({}, ARRAY_CONSTRAIN(STEP(v, len, x, t), 30, 1))))\n",
+        names("5"));
+    text += fmt::format("L1 = MAP(SEQUENCE(300), LAMBDA(i, LET({}, TOROW({}))))\n", names("6"), list(2));
+    return text;
+  }
+
  private:
-  using Names = std::vector<std::string>;
+  template <class... Parts>
+  std::string one_of(const Names& patterns, const Parts&... parts) {
+    return fmt::format(fmt::runtime(pick(patterns)), parts...);
+  }
+
+  // An expression that may also read one more name.
+  template <class Make>
+  std::string with(Names& names, const char* name, const Make& make) {
+    names.emplace_back(name);
+    std::string made = make();
+    names.pop_back();
+    return made;
+  }
+
+  // Mostly a column of `len` numbers.
+  std::string list(int depth) {
+    if (depth == 0) {
+      if (!lists_.empty() && below(3) > 0) return pick(lists_);
+      if (below(6) > 0)
+        return one_of({"SEQUENCE(len)", "SEQUENCE(len, 1, {}, 0.5)", "SEQUENCE(len, , len, -1)"}, scalar(0));
+      return pick({"A$1:A$20", "B$1:B$3", "C$1:C$20", "{1; 2; x}", "SEQUENCE(len, 1, B$1)", "{1; \"b\"; TRUE}",
+                   "SEQUENCE(600)"});
+    }
+    const std::string a = list(depth - 1);
+    const auto of_element = [&] {
+      return with(numbers_, "q", [&] { return below(4) ? scalar(depth) : total(depth - 1); });
+    };
+    switch (below(12)) {
+      case 0:
+      case 1:
+        return one_of({"MAP({}, LAMBDA(q, {}))", "MAP({0}, {0}, LAMBDA(q, o, o - {1}))",
+                       "SCAN(0, {}, LAMBDA(o, q, o / 2 + {}))", "SCAN(\"\", {}, LAMBDA(o, q, IF(q > 2, {}, o)))",
+                       "SCAN(1, {}, LAMBDA(o, q, IF(ISNUMBER(o) * (q = 19), TRUE, o + {})))",
+                       "BYROW({}, LAMBDA(q, {}))", "MAP({}, LAMBDA(q, IF(ISREF(q), ROW(q), RAND()) + {}))"},
+                      a, of_element());
+      case 2:
+        return one_of({"ARRAYFORMULA({} * {})", "ARRAYFORMULA(MOD({}, 3) + {})", "ARRAYFORMULA({} > {})",
+                       "ARRAYFORMULA(1 / {} - {})", "ARRAYFORMULA(IF({0} > 2, {1}, -1))", "ARRAYFORMULA(N({} <= {}))",
+                       "ARRAYFORMULA(IFERROR(SQRT({} - {}), 0))"},
+                      a, below(2) ? list(0) : scalar(0));
+      case 3:
+        return one_of({"VSTACK({}, {})", "{{{1}; {0}}}", "TRANSPOSE(HSTACK(TOROW({}), TRANSPOSE({})))"}, a,
+                      below(2) ? list(0) : scalar(0));
+      case 4:
+        return one_of({"FILTER({0}, {0} > {1})", "IFERROR(FILTER({0}, {0} <> {1}), 0)"}, a, scalar(0));
+      case 5:
+        return one_of({"CHOOSEROWS({}, SEQUENCE(len, 1, len, -1))", "CHOOSEROWS({}, -1)",
+                       "CHOOSEROWS({}, 1 + MOD(SEQUENCE(len), 2))"},
+                      a);
+      case 6:
+        return with(lists_, "w", [&] {
+          return one_of({"LET(w, {}, {})", "REDUCE({}, SEQUENCE(1 + MOD(len, 3)), LAMBDA(w, o, {}))",
+                         "REDUCE(0, {}, LAMBDA(w, o, IF(o > 3, w, {})))"},
+                        a, list(1));
+        });
+      case 7:
+        return one_of({"ARRAYFORMULA(CODE(MID(t, SEQUENCE(LEN(t)), 1)))", "ARRAYFORMULA(--MID(t, SEQUENCE(LEN(t)), 1))",
+                       "IF({}, {}, {})"},
+                      condition(1), a, list(0));
+      default:
+        return one_of(
+            {"INDEX({}, , 2)", "TOCOL({})", "CHOOSECOLS({}, -1)", "BYROW({}, LAMBDA(r, SUM(r) + INDEX(r, 2)))",
+             "TRANSPOSE(INDEX({}, 2))", "TOCOL(BYCOL({}, LAMBDA(r, MAX(r))))",
+             "TOCOL(BYROW({}, LAMBDA(r, {{INDEX(r, 1, 1), MIN(r)}})))", "TOCOL(TRANSPOSE({}))",
+             "TOCOL(CHOOSEROWS({}, {{2; 1}}))", "BYROW({}, LAMBDA(r, SUMXMY2(r, SEQUENCE(1, COLUMNS(r)))))"},
+            matrix(a));
+    }
+  }
+
+  std::string matrix(const std::string& column) {
+    return one_of({"HSTACK({0}, {0})", "ARRAYFORMULA({0} * {{1, {1}, 3}})",
+                   "MAKEARRAY(len, 2, LAMBDA(down, across, down * {1} - across))", "SEQUENCE(2, len + 1)", "A$1:B$9",
+                   "ARRAYFORMULA({0} - TRANSPOSE(SEQUENCE(len + 1)))", "B$1:C$30"},
+                  column, scalar(0));
+  }
+
+  std::string total(int depth) {
+    const std::string a = list(depth);
+    if (below(2))
+      return pick({"SUM(", "SUM(", "MIN(", "MAX(", "PRODUCT(", "AVERAGE(", "SUMSQ(", "COUNT(", "ROWS(", "AND(", "OR(",
+                   "SUMPRODUCT(", "TYPE("}) +
+             a + ")";
+    return one_of({"INDEX({}, 1 + MOD({}, 2))", "MAX({}, {})", "SUMPRODUCT({0}, SEQUENCE(len)) + {1}",
+                   "SUMXMY2({0}, SEQUENCE(len, 1, {1}))", "REDUCE({1}, {0}, LAMBDA(o, z, o / 2 - z))",
+                   "SUM(ARRAYFORMULA({} * {}))", "SUMPRODUCT({} > {})", "INDEX({}, len, 1) * {}"},
+                  a, scalar(0));
+  }
+
+  std::string letter(int depth) {
+    if (depth == 0) return "MID(t, j, 1)";
+    return one_of({"UPPER({0})", "LOWER({0})", "CHAR(CODE({0}) + {1})", "IF({0} < \"h\", \"-\", {0})",
+                   "IF(ISNUMBER(FIND({0}, \"aeiou\")), {0}, \"\")", "IFERROR({0} * 2, {0})",
+                   "SUBSTITUTE({0}, \" \", \"_\")", "IFERROR(SEARCH({0}, t), 0)", "REGEXMATCH({0}, \"[a-k]\")",
+                   "({0} & {1})", "IFNA(VALUE({0}), 1)", "IF(ISNUMBER({0}), 1, {0})"},
+                  letter(depth - 1), scalar(0));
+  }
+
+  std::string word(int depth) {
+    return one_of(
+        {"CONCATENATE(MAP(SEQUENCE(LEN(t)), LAMBDA(j, {})))", "REDUCE(\"\", SEQUENCE(LEN(t)), LAMBDA(o, j, {} & o))",
+         "JOIN(\"|\", ARRAYFORMULA(LET(j, SEQUENCE(LEN(t)), {})))",
+         "TEXTJOIN(\"\", TRUE, SCAN(\"a\", SEQUENCE(LEN(t)), LAMBDA(o, j, IF(o = \" \", \"^\", {}))))",
+         "JOIN(\" \", MAP(SPLIT(t, \" ,\"), LAMBDA(t, LET(j, 1, {}))))"},
+        letter(below(depth + 1)));
+  }
 
   int below(int bound) { return int(random_() % bound); }
   std::string pick(const Names& choices) { return choices[below(int(choices.size()))]; }
@@ -214,6 +353,7 @@ class ProgramGenerator {
   Names numbers_;
   Names pairs_;  // arrays or ranges of 1 by 2
   Names texts_;
+  Names lists_;
   bool is_elementwise_ = false;
   bool has_mix_ = false;
 };
@@ -245,10 +385,40 @@ TEST_CASE("optimised programs give the same bits on every executor") {
   if (typed::NativeCode::is_available()) CHECK(with_native[Counter::native_elements] > 100'000);
 }
 
+TEST_CASE("loops within a step give the same bits as the tree") {
+  const char* more = std::getenv("SHEAF_TEST_SEEDS");
+  Counters counters;
+  for (unsigned seed = 0; seed < (more ? unsigned(std::atoi(more)) : seeds(60)); ++seed) {
+    const std::string sheet = ProgramGenerator(seed).sheet_of_lists();
+    INFO("seed ", seed, "\n", sheet.substr(sheet.find("function STEP")));
+    const Value plain = calculated(sheet, {.optimize = false, .seed = seed});
+    check_same(calculated(sheet, {.threads = 1, .seed = seed}, &counters), plain);
+    if (seed % 8 != 0) continue;
+    const WithoutNativeCode scope;
+    check_same(calculated(sheet, {.threads = 1, .seed = seed}), plain);
+  }
+  if (typed::NativeCode::is_available()) CHECK(counters[Counter::native_elements] > 30'000);
+}
+
 Counters counters_after(const std::string& sheet) {
   Counters counters;
   calculated(sheet, {.threads = 1}, &counters);
   return counters;
+}
+
+// An inner loop that ran by itself would add its own steps to the counters.
+TEST_CASE("short helpers and arrays run within the step that holds them") {
+  if (!typed::NativeCode::is_available()) return;
+  constexpr int kSteps = 5000;
+  for (const char* step : {"INDEX(SCAN(i, SEQUENCE(30), LAMBDA(a, j, MIN(a, j) + 1)), 30)",
+                           "MAX(BYROW(SEQUENCE(20, 3), LAMBDA(r, SUMPRODUCT((r - i) ^ 2))))",
+                           "SUM(REDUCE({1}, SEQUENCE(30), LAMBDA(r, j, ARRAYFORMULA({i, r} + {r, 0}))))",
+                           "LEN(CONCATENATE(MAP(SEQUENCE(LEN(i) + 4), LAMBDA(j, UPPER(MID(\"page\" & i, j, 1))))))"}) {
+    INFO(step);
+    const Counters counters = counters_after(fmt::format("A1 = SUM(MAP(SEQUENCE({}), LAMBDA(i, {})))\n", kSteps, step));
+    CHECK(counters[Counter::native_elements] > kSteps * 9 / 10);
+    CHECK(counters[Counter::native_elements] + counters[Counter::block_elements] < 2 * kSteps);
+  }
 }
 
 TEST_CASE("optimised fills see through names, however their cells were typed") {

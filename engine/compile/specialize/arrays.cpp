@@ -1,6 +1,5 @@
-// The lowering of folds, of functions on small arrays, and of reading one element or row of a large one.
+// The lowering of folds and of functions on small arrays, which are taken apart into separate values.
 #include "engine/compile/specialize/primitives.h"
-#include "engine/run/typed/routines.h"
 
 namespace sheaf::typed {
 namespace {
@@ -19,10 +18,10 @@ Lowered tabulate(Size size, const Element& element) {
   return Symbol::array(size, std::move(parts));
 }
 
-Symbols elements_of(const Symbol& table) { return table.is(Kind::array) ? Symbols(table.parts) : Symbols(&table, 1); }
+Symbols parts_of(const Symbol& table) { return table.is(Kind::array) ? Symbols(table.parts) : Symbols(&table, 1); }
 
 bool holds_only_numbers(const Symbol& table) {
-  return std::ranges::all_of(elements_of(table), [](const Symbol& element) { return element.is(Kind::number); });
+  return std::ranges::all_of(parts_of(table), [](const Symbol& element) { return element.is(Kind::number); });
 }
 
 }  // namespace
@@ -49,7 +48,7 @@ Lowered Primitives::fold(Primitive primitive, Symbols tables) {
     // A boolean counts as a number only where it is given directly.
     const bool is_logical = primitive == Primitive::all || primitive == Primitive::any;
     if (!is_logical && (table.is(Kind::array) || table.is_range) && !holds_only_numbers(table)) return std::nullopt;
-    std::ranges::copy(elements_of(table), std::back_inserter(terms));
+    std::ranges::copy(parts_of(table), std::back_inserter(terms));
   }
   if (primitive == Primitive::all || primitive == Primitive::any) {
     Ref result = truth(terms[0]);
@@ -76,15 +75,27 @@ Lowered Primitives::fold(Primitive primitive, Symbols tables) {
       total, primitive == Primitive::product || primitive == Primitive::sum_of_squares ? kAutomatic : format);
 }
 
-Lowered Primitives::sum_of_products(Symbols tables) {
+Ref Primitives::product_of(Primitive primitive, Symbols factors) {
+  if (primitive == Primitive::sum_of_squared_differences) {
+    const Ref difference = builder_.compute(Op::subtract, factors[0].ref, factors[1].ref);
+    return builder_.compute(Op::multiply, difference, difference);
+  }
+  Ref product = factors[0].ref;
+  for (const Symbol& factor : factors.subspan(1)) product = builder_.compute(Op::multiply, product, factor.ref);
+  return product;
+}
+
+Lowered Primitives::sum_of_products(Primitive primitive, Symbols tables) {
   const Size size = tables[0].shape();
-  if (std::ranges::any_of(tables, [&](const Symbol& table) { return table.shape() != size; })) return std::nullopt;
+  const auto fits = [&](const Symbol& table) {
+    return table.shape() == size && (primitive == Primitive::sum_of_products || holds_only_numbers(table));
+  };
+  if (!std::ranges::all_of(tables, fits)) return std::nullopt;
   Ref total = builder_.constant(0.0);
+  std::vector<Symbol> factors(tables.size());
   for (int i = 0; i < size.count(); ++i) {
-    Ref product = elements_of(tables[0])[i].ref;
-    for (const Symbol& table : tables.subspan(1))
-      product = builder_.compute(Op::multiply, product, elements_of(table)[i].ref);
-    total = builder_.compute(Op::add, total, product);
+    std::ranges::transform(tables, factors.begin(), [&](const Symbol& table) { return parts_of(table)[i]; });
+    total = builder_.compute(Op::add, total, product_of(primitive, factors));
   }
   return Symbol::number(total);
 }
@@ -124,6 +135,8 @@ Symbol Primitives::literal(const std::vector<std::vector<Symbol>>& rows, uint64_
   const auto join = [&](Symbols parts, bool side_by_side, uint64_t own_key) {
     const std::optional<std::vector<Symbol>> blocks = parts.empty() ? std::nullopt : unbox_all(parts);
     if (Lowered joined = blocks ? stack(*blocks, side_by_side) : std::nullopt) return *joined;
+    Site& site = values_.site(mix_keys(own_key, kSpeculationRole));
+    if (Lowered joined = parts.empty() ? std::nullopt : stack_loop(parts, side_by_side, own_key, site)) return *joined;
     Instruction instruction{.number = side_by_side, .routine = routines::join_literal};
     for (const Symbol& part : parts) instruction.operands.push_back(values_.box_value(part));
     return Symbol::boxed(values_.evaluate(std::move(instruction)), own_key);
@@ -134,44 +147,6 @@ Symbol Primitives::literal(const std::vector<std::vector<Symbol>>& rows, uint64_
   for (const std::vector<Symbol>& row : rows)
     blocks.push_back(row.size() == 1 ? row[0] : join(row, true, mix_keys(key, 16 + blocks.size())));
   return join(blocks, false, key);
-}
-
-Symbol Primitives::load(const Matrix& matrix, Ref index, int offset) {
-  const Ref number =
-      builder_.reuse({.op = Op::load_number, .operands = {matrix.address, index}, .number = uint64_t(offset)}, false);
-  if (!matrix.may_hold_others) builder_.assume_finite(number);
-  return Symbol::number(number, matrix.format);
-}
-
-Lowered Primitives::row_of(const Matrix& matrix, const Symbol& row, Site& site) {
-  if (!matrix.box.is_invariant()) return std::nullopt;
-  const Ref width = values_.extent(matrix.box, uint8_t(Extent::columns), site);
-  const Ref fixed = builder_.constant(builder_.sample(width));
-  const Size size{1, int(*builder_.known(fixed))};
-  if (size.columns > kMaxUnrolled) return std::nullopt;
-  builder_.guard(builder_.compute(Op::equal, width, fixed), &site);
-  const Ref end = builder_.compute(Op::multiply,
-                                   position(row, values_.extent(matrix.box, uint8_t(Extent::rows), site), site), fixed);
-  return tabulate(size, [&](int /*row*/, int column) { return load(matrix, end, column - size.columns); });
-}
-
-Lowered Primitives::index_matrix(const Matrix& matrix, Symbols positions, Site& site) {
-  const auto extent = [&](Extent which) { return values_.extent(matrix.box, uint8_t(which), site); };
-  const bool is_two_dimensional = matrix.box.is_invariant() && builder_.sample(extent(Extent::rows)).number() > 1 &&
-                                  builder_.sample(extent(Extent::columns)).number() > 1;
-  const bool takes_row = positions.size() == 1 ? is_two_dimensional : builder_.known(positions[1].ref) == 0;
-  if (takes_row) {
-    if (!is_two_dimensional) return std::nullopt;
-    builder_.guard(builder_.compute(Op::less, builder_.constant(1.0), extent(Extent::rows)), &site);
-    return row_of(matrix, positions[0], site);
-  }
-  if (positions.size() == 1) return load(matrix, position(positions[0], extent(Extent::vector_length), site), -1);
-  const Ref width = extent(Extent::columns);
-  const Ref above =
-      builder_.compute(Op::subtract, position(positions[0], extent(Extent::rows), site), builder_.constant(1.0));
-  return load(
-      matrix,
-      builder_.compute(Op::add, builder_.compute(Op::multiply, above, width), position(positions[1], width, site)), -1);
 }
 
 Lowered Primitives::index_small(const Symbol& table, Symbols positions, Site& site) {
@@ -216,105 +191,96 @@ Lowered Primitives::index_small(const Symbol& table, Symbols positions, Site& si
 
 Lowered Primitives::index(const Builtin& builtin, Symbols arguments, uint64_t key, Site& site) {
   std::vector<Symbol> positions;
-  for (const Symbol& argument : arguments.subspan(1)) {
-    const bool is_left_out =
-        argument.is(Kind::boxed) && argument.ref.is_constant() && builder_.sample(argument.ref).is_blank();
-    positions.push_back(is_left_out ? values_.constant(0.0) : values_.unbox(argument));
-  }
+  for (const Symbol& argument : arguments.subspan(1))
+    positions.push_back(values_.is_left_out(argument) ? values_.constant(0.0) : values_.unbox(argument));
   const auto is_number = [](const Symbol& position) { return position.is(Kind::number); };
   if (positions.empty() || !std::ranges::all_of(positions, is_number)) return std::nullopt;
   const bool is_fixed =
       std::ranges::all_of(positions, [](const Symbol& position) { return position.ref.is_constant(); });
-
-  Lowered result;
-  bool is_range = false;
-  const Symbol table =
-      is_fixed || !arguments[0].is(Kind::boxed) ? values_.unbox(arguments[0], kMaxUnrolled, false) : arguments[0];
-  if (table.is(Kind::array)) {
-    result = index_small(table, positions, site);
-    is_range = table.is_range;
-  } else if (const std::optional<Matrix> matrix =
-                 builder_.known(positions[0].ref) == 0 ? std::nullopt : values_.as_matrix(table)) {
-    result = index_matrix(*matrix, positions, site);
-    is_range = matrix->is_range;
-    if (result && !is_range)
-      Symbol::for_each_leaf(*result, [&](const Symbol& leaf) { builder_.finite(leaf.ref, matrix->site); });
-  }
-  if (!result || !is_range) return result;
-  Symbol place{.kind = Kind::place, .parts = {*result}, .key = key, .builtin = &builtin};
-  place.parts.insert(place.parts.end(), arguments.begin(), arguments.end());
-  return values_.site(key).strikes() == 0 ? Lowered(place) : std::nullopt;
+  const bool is_in_memory = arguments[0].is(Kind::boxed) && (!is_fixed || values_.known_elements(arguments[0]));
+  const Symbol table = is_in_memory ? arguments[0] : values_.unbox(arguments[0], kMaxUnrolled, false);
+  if (!table.is(Kind::array)) return index_elements(builtin, arguments, positions, key, site);
+  const Lowered result = index_small(table, positions, site);
+  if (!result || !table.is_range) return result;
+  // Part of a range is a range, which the rest of the formula may want as such.
+  const Size size = result->shape();
+  const std::optional<Elements> cells = result->is(Kind::array) ? elements_of(*result, site) : std::nullopt;
+  if (size.count() > 1 ? !cells || !cells->type.is(Kind::number) : !result->is(Kind::number)) return std::nullopt;
+  Symbol cell = result->at(0, 0);
+  cell.is_range = false;
+  const Ref one = builder_.constant(1.0);
+  Elements part = cells ? *cells : Elements{one, one, cell, [cell](const Cursor&) { return cell; }};
+  part.is_range = true;
+  return view(builtin, arguments, std::move(part), key);
 }
 
-Lowered Primitives::choose_lines(Symbols arguments, bool are_rows, Site& site) {
-  const Symbol chosen = arguments.size() == 2 ? values_.unbox(arguments[1]) : Symbol{};
-  if (!chosen.is(Kind::number)) return std::nullopt;
-  const std::optional<double> fixed = builder_.known(chosen.ref);
+Lowered Primitives::choose_lines(const Builtin& builtin, Symbols arguments, uint64_t key, Site& site) {
+  if (arguments.size() != 2) return std::nullopt;
+  const bool are_rows = builtin.primitive == Primitive::choose_rows;
+  const Symbol chosen = values_.unbox(arguments[1]);
+  const std::optional<double> fixed = chosen.is(Kind::number) ? builder_.known(chosen.ref) : std::nullopt;
   const Symbol table =
       fixed || !arguments[0].is(Kind::boxed) ? values_.unbox(arguments[0], kMaxUnrolled) : arguments[0];
-  if (table.is(Kind::array)) {
-    const int count = are_rows ? table.size.rows : table.size.columns;
-    const Symbol line = fixed && *fixed <= -1 ? values_.constant(std::trunc(*fixed) + count + 1) : chosen;
-    if (builder_.known(line.ref).value_or(1) < 1) return std::nullopt;
-    const Symbol all = values_.constant(0.0);
-    const Lowered part = index_small(table, {{are_rows ? line : all, are_rows ? all : line}}, site);
-    return part && !part->is(Kind::array) ? Symbol::array({1, 1}, {*part}) : part;
-  }
-  const std::optional<Matrix> matrix = are_rows && !fixed ? values_.as_matrix(table) : std::nullopt;
-  Lowered row = matrix ? row_of(*matrix, chosen, site) : std::nullopt;
-  if (row) Symbol::for_each_leaf(*row, [&](const Symbol& leaf) { builder_.finite(leaf.ref, matrix->site); });
-  return row;
+  if (!table.is(Kind::array) || !chosen.is(Kind::number)) return choose_elements(builtin, arguments, key, site);
+  const int count = are_rows ? table.size.rows : table.size.columns;
+  const Symbol line = fixed && *fixed <= -1 ? values_.constant(std::trunc(*fixed) + count + 1) : chosen;
+  if (builder_.known(line.ref).value_or(1) < 1) return std::nullopt;
+  const Symbol all = values_.constant(0.0);
+  const Lowered part = index_small(table, {{are_rows ? line : all, are_rows ? all : line}}, site);
+  return part && !part->is(Kind::array) ? Symbol::array({1, 1}, {*part}) : part;
+}
+
+Lowered Primitives::measure(const Symbol& table, Extent which, Site& site) {
+  const bool is_rows = which == Extent::rows;
+  if (table.is(Kind::array) || (table.is(Kind::input) && !table.reference && (table.is_array || table.is_range)))
+    return values_.constant(double(is_rows ? table.size.rows : table.size.columns));
+  // An invariant is measured once, in the setup.
+  const bool is_at_hand = table.is(Kind::boxed) && !table.ref.is_invariant();
+  if (const std::optional<Elements> elements = is_at_hand ? values_.as_elements(table, false) : std::nullopt)
+    return Symbol::number(is_rows ? elements->rows : elements->columns);
+  return Symbol::number(values_.number_in(values_.inspect(
+      {.operands = {values_.box(table)}, .number = uint64_t(which), .site = &site, .routine = routines::extent})));
 }
 
 Lowered Primitives::array_call(const Builtin& builtin, Symbols arguments, uint64_t key, Site& site) {
   const Primitive primitive = builtin.primitive;
-  switch (primitive) {
-    case Primitive::index:
-      return index(builtin, arguments, key, site);
-    case Primitive::choose_rows:
-    case Primitive::choose_columns:
-      return choose_lines(arguments, primitive == Primitive::choose_rows, site);
-    case Primitive::rows:
-    case Primitive::columns: {
-      const bool is_rows = primitive == Primitive::rows;
-      if (arguments[0].is(Kind::array))
-        return values_.constant(double(is_rows ? arguments[0].size.rows : arguments[0].size.columns));
-      return Symbol::number(
-          values_.extent(values_.box(arguments[0]), uint8_t(is_rows ? Extent::rows : Extent::columns), site));
-    }
-    case Primitive::sequence:
-    case Primitive::row:
-    case Primitive::map:
-    case Primitive::reduce:
-      return std::nullopt;
-    default:
-      break;
-  }
+  if (primitive == Primitive::row || primitive >= Primitive::filter) return std::nullopt;
+  if (primitive == Primitive::sequence) return sequence(builtin, arguments, key, site);
+  if (primitive == Primitive::index) return index(builtin, arguments, key, site);
+  if (primitive == Primitive::choose_rows || primitive == Primitive::choose_columns)
+    return choose_lines(builtin, arguments, key, site);
+  if (primitive == Primitive::rows || primitive == Primitive::columns)
+    return measure(arguments[0], primitive == Primitive::rows ? Extent::rows : Extent::columns, site);
+  if (arguments.empty()) return std::nullopt;
   const std::optional<std::vector<Symbol>> tables = unbox_all(arguments);
-  if (!tables || tables->empty()) return std::nullopt;
-  const Symbol& first = tables->front();
+  Lowered result = tables ? small_call(primitive, *tables) : std::nullopt;
+  return result ? result : loop_call(builtin, arguments, key, site);
+}
+
+Lowered Primitives::small_call(Primitive primitive, Symbols tables) {
+  const Symbol& first = tables.front();
   const Size size = first.shape();
   switch (primitive) {
     case Primitive::sum_of_products:
-      return std::ranges::all_of(*tables, [](const Symbol& t) { return t.is(Kind::array); }) ? sum_of_products(*tables)
-                                                                                             : std::nullopt;
+    case Primitive::sum_of_squared_differences:
+      return sum_of_products(primitive, tables);
     case Primitive::matrix_product:
-      return matrix_product(first, (*tables)[1]);
+      return matrix_product(first, tables[1]);
     case Primitive::stack_across:
     case Primitive::stack_down:
-      return stack(*tables, primitive == Primitive::stack_across);
+      return stack(tables, primitive == Primitive::stack_across);
     case Primitive::transpose:
       if (!first.is(Kind::array)) builder_.finite(first.ref);
       return tabulate({size.columns, size.rows}, [&](int row, int column) { return first.at(column, row); });
     case Primitive::to_row:
     case Primitive::to_column: {
       const int count = int(size.count());
-      if (tables->size() > 1) return std::nullopt;
+      if (tables.size() > 1) return std::nullopt;
       return tabulate(primitive == Primitive::to_row ? Size{1, count} : Size{count, 1},
-                      [&](int row, int column) { return elements_of(first)[row + column]; });
+                      [&](int row, int column) { return parts_of(first)[row + column]; });
     }
     default:
-      return fold(primitive, *tables);
+      return fold(primitive, tables);
   }
 }
 

@@ -30,6 +30,18 @@ Symbol Lowering::fail(const Expression& e) {
   return {};
 }
 
+// A character and a constant text of one character stay a character.
+void Lowering::unify_characters(std::span<Symbol, 2> sides) {
+  const auto as_character = [&](const Symbol& side) {
+    if (!side.is(Kind::boxed) || !side.ref.is_constant()) return side;
+    const Value& text = builder_.sample(side.ref);
+    return text.is_text() && text.text().size() == 1 ? Symbol::character(builder_.constant(double(text.text()[0])))
+                                                     : side;
+  };
+  const Symbol both[] = {as_character(sides[0]), as_character(sides[1])};
+  if (both[0].is(Kind::character) && both[1].is(Kind::character)) std::ranges::copy(both, sides.begin());
+}
+
 Symbol Lowering::branch(Ref condition, Use use, uint64_t key, const Branch& if_true, const Branch& if_false) {
   if (const std::optional<double> truth = builder_.known(condition)) return *truth != 0 ? if_true(use) : if_false(use);
   use.is_next_state &= !builder_.follows_step(condition);
@@ -43,6 +55,7 @@ Symbol Lowering::branch(Ref condition, Use use, uint64_t key, const Branch& if_t
     }
   };
   in_each([&](Symbol& value, int side) {
+    const Scoped branch_key(values_.branch_key, mix_keys(key, side));
     value = side == 0 ? if_true(use) : if_false(use);
     if (use.is_next_state && value.is_same_as(state_) && !builder_.has_effects()) {
       builder_.append({.op = Op::stop});
@@ -50,6 +63,7 @@ Symbol Lowering::branch(Ref condition, Use use, uint64_t key, const Branch& if_t
     }
   });
 
+  unify_characters(sides);
   const bool has_exit = sides[0].is(Kind::never) || sides[1].is(Kind::never);
   if (!sides[0].is_same_as(sides[1]) && (has_exit || !sides[0].has_type_of(sides[1]))) {
     in_each([&](Symbol& value, int /*side*/) {
@@ -160,12 +174,18 @@ Symbol Lowering::unless_error(const Expression& e, Use use) {
         builder_.compute(Op::is_finite, tested.ref), use, key_of(e), [&](Use) { return tested; }, fallback);
   }
   if (tested.is(Kind::array)) return give_up_on(e);
-  if (Symbol number = tested.is(Kind::boxed) ? tested : values_.unbox(tested); number.is_numeric()) {
+  if (Symbol number = tested.is(Kind::boxed) && !values_.known_elements(tested) ? tested : values_.unbox(tested);
+      number.is_numeric()) {
     number.is_range = false;
     return number;
   }
-  const Ref value =
-      values_.evaluate({.operands = {values_.box_value(tested)}, .site = &site_of(e), .routine = routines::single});
+  // An array without errors stays as it is, unless array mode stretches it to the size of the fallback.
+  const bool passes_arrays =
+      !values_.array_mode || e.children.size() == 1 || e.children[1].kind == Expression::Kind::constant;
+  const Ref value = values_.evaluate({.operands = {values_.box_value(tested)},
+                                      .number = passes_arrays,
+                                      .site = &site_of(e),
+                                      .routine = routines::single});
   const Ref is_error = builder_.add({.op = Op::has_type, .operands = {value}, .number = uint64_t(Type::error)}, false);
   const Branch caught = [&](Use inner) {
     if (!catches_all)

@@ -3,9 +3,13 @@
 #include "engine/compile/specialize/dead_code.h"
 #include "engine/run/evaluator.h"
 #include "engine/run/typed/arithmetic.h"
+#include "engine/run/typed/routines.h"
 
 namespace sheaf::typed {
 namespace {
+
+// Two whole numbers up to this are exact, and differ within 15 digits.
+constexpr double kLargestWhole = 1e14;
 
 bool is_same(const Instruction& a, const Instruction& b) {
   return a.op == b.op && a.number == b.number && a.routine == b.routine && a.data == b.data && a.kernel == b.kernel &&
@@ -73,6 +77,12 @@ Ref Builder::new_local(bool is_box, bool is_finite) {
   return {Ref::Space::local, int(locals_.size()) - 1};
 }
 
+Ref Builder::new_parameter(bool is_box) {
+  const Ref parameter = new_local(is_box, true);
+  locals_[parameter.index].loop_depth = 1;
+  return parameter;
+}
+
 Ref Builder::new_accumulator() {
   const Ref number = new_local(false, true);
   --locals_[number.index].follows;
@@ -81,6 +91,7 @@ Ref Builder::new_accumulator() {
 
 Ref Builder::new_state() {
   slots_.emplace_back();
+  slot_depths_.push_back(loop_depth());
   machine_.slots = slots_.data();
   return {Ref::Space::state, program_->slot_count++};
 }
@@ -99,9 +110,31 @@ const Instruction* Builder::find(const Instruction& wanted) const {
 
 bool Builder::is_finite(Ref number) const {
   if (!number.is_local()) return !number.is_constant() || std::isfinite(sample(number).number());
-  if (locals_[number.index].is_finite) return true;
+  if (locals_[number.index].is_finite || locals_[number.index].bound <= kLargestWhole) return true;
   const Instruction* test = find({.op = Op::is_finite, .operands = {number}});
   return test && find({.op = Op::guard, .operands = {test->result}});
+}
+
+double Builder::whole_bound(Ref number) const {
+  if (number.is_local()) return locals_[number.index].bound;
+  const double magnitude = std::abs(known(number).value_or(INFINITY));
+  return magnitude == std::floor(magnitude) && magnitude <= kLargestWhole ? magnitude : INFINITY;
+}
+
+double Builder::bound_of(Op op, Ref a, Ref b) const {
+  if (is_condition(op)) return 1;
+  const double first = whole_bound(a);
+  const double second = b ? whole_bound(b) : 0;
+  double bound = INFINITY;
+  if (op == Op::add || op == Op::subtract || op == Op::negate || op == Op::absolute) bound = first + second;
+  if (op == Op::minimum || op == Op::maximum) bound = std::max(first, second);
+  if (op == Op::multiply) bound = first * second;
+  return bound <= kLargestWhole ? bound : INFINITY;
+}
+
+int Builder::depth_of(Ref ref) const {
+  if (ref.is_local()) return locals_[ref.index].loop_depth;
+  return ref.space == Ref::Space::state ? slot_depths_[ref.index] : 1;
 }
 
 bool Builder::gives_finite(Op op, Ref a, Ref b) const {
@@ -121,6 +154,8 @@ Ref Builder::compute(Op op, Ref a, Ref b) {
   if (x && (y || !b))
     return constant(with_operation(op, [&]<Op kOp>() { return typed::compute<kOp>(*x, y.value_or(0)); }));
   if (op == Op::multiply && (x == 1 || y == 1)) return x == 1 ? b : a;
+  if ((op == Op::floor || op == Op::truncate) && whole_bound(a) <= kLargestWhole) return a;
+  if (op == Op::snap && std::max(whole_bound(a), whole_bound(b)) <= kLargestWhole) return a;
   if (op == Op::is_finite && is_finite(a)) return constant(1.0);
   if ((op == Op::both || op == Op::either) && (x || y))
     return ((x ? *x : *y) != 0) == (op == Op::both) ? (x ? b : a) : (x ? a : b);
@@ -131,6 +166,7 @@ Ref Builder::compute(Op op, Ref a, Ref b) {
   if (const Instruction* old = find(instruction)) return old->result;
   const Ref result = add(std::move(instruction), false);
   locals_[result.index].is_finite = gives_finite(op, a, b);
+  locals_[result.index].bound = bound_of(op, a, b);
   return result;
 }
 
@@ -139,12 +175,14 @@ Ref Builder::select(Ref condition, Ref a, Ref b) {
   if (a == b) return a;
   const Ref result = add({.op = Op::select, .operands = {condition, a, b}}, false);
   locals_[result.index].is_finite = is_finite(a) && is_finite(b);
+  locals_[result.index].bound = std::max(whole_bound(a), whole_bound(b));
   return result;
 }
 
 Ref Builder::compare_with_constant(Operator op, Ref a, double b) {
-  const Ref low = constant(b == 0 ? 0 : edge_of_tie(b, b > 0 ? -1 : 1));
-  const Ref high = constant(b == 0 ? 0 : edge_of_tie(b, b > 0 ? 1 : -1));
+  const bool is_exact = b == 0 || std::max(whole_bound(a), whole_bound(constant(b))) <= kLargestWhole;
+  const Ref low = constant(is_exact ? b : edge_of_tie(b, b > 0 ? -1 : 1));
+  const Ref high = constant(is_exact ? b : edge_of_tie(b, b > 0 ? 1 : -1));
   switch (op) {
     case Operator::less:
       return compute(Op::less, a, low);
@@ -181,7 +219,7 @@ Ref Builder::compare(Operator op, Ref a, Ref b) {
 }
 
 void Builder::guard(Ref condition, Site* site) {
-  Instruction guard{.op = Op::guard, .operands = {condition}, .site = site};
+  Instruction guard{.op = Op::guard, .operands = {condition}, .site = site ? site : loops_.back().site};
   if (known(condition).value_or(0) == 0 && !find(guard)) append(std::move(guard));
 }
 
@@ -200,8 +238,10 @@ Ref Builder::stream(const Stream& stream) {
 
 Ref Builder::add(Instruction instruction, bool gives_box) {
   const Op op = instruction.op;
-  const Ref result = instruction.result =
-      new_local(gives_box, op == Op::unbox || op == Op::has_type || op == Op::load_byte);
+  const Ref result = instruction.result = new_local(gives_box, op == Op::unbox);
+  if (op == Op::has_type || op == Op::load_byte) assume_whole(result, INT8_MAX);
+  if (op == Op::extent)
+    assume_whole(result, routines::Extent(instruction.number) == routines::Extent::bytes ? INT32_MAX : kMaxArraySize);
   if (is_arithmetic(op) || op == Op::select || op == Op::kernel) {
     int& follows = locals_[result.index].follows = 0;
     for (const Ref operand : instruction.operands)
@@ -218,17 +258,9 @@ Ref Builder::reuse(Instruction instruction, bool gives_box) {
 
 Ref Builder::reuse_before_loops(Instruction instruction, bool gives_box) {
   int depth = 1;
-  for (const Ref operand : instruction.operands) {
-    // A slot of the state may be filled only inside the loop.
-    depth = std::max(depth, operand.is_local()       ? locals_[operand.index].loop_depth
-                            : operand.is_invariant() ? 1
-                                                     : loop_depth());
-  }
+  for (const Ref operand : instruction.operands) depth = std::max(depth, depth_of(operand));
   if (depth >= loop_depth() || find(instruction)) return reuse(std::move(instruction), gives_box);
-  Suspended inner = suspend(loops_[depth].region);
-  const Ref result = add(std::move(instruction), gives_box);
-  resume(std::move(inner));
-  return result;
+  return at_depth(depth, [&] { return add(std::move(instruction), gives_box); });
 }
 
 void Builder::append(Instruction instruction) {
@@ -255,22 +287,57 @@ Region Builder::close() {
   return region;
 }
 
-void Builder::open_loop() {
-  loops_.push_back({regions_.size()});
+Ref Builder::open_loop(int first, Ref count, Site& site) {
+  constexpr double kMostSteps = 1 << 14;  // Ctrl-C is looked for only between loops
+  guard(compute(Op::less, constant(first), count), &site);
+  guard(compute(Op::less_equal, count, constant(kMostSteps)), &site);
+  ++loops_made_;
+  loops_.push_back({.region = regions_.size(), .site = &site, .count = count});
   open();
+  const Ref index = carry(constant(first));
+  locals_[index.index].follows = loop_depth();
+  assume_whole(index, kMostSteps);
+  return loops_.back().index = index;
 }
 
-void Builder::close_loop(Ref goes_on, std::vector<Ref> carried) {
+Ref Builder::carry(Ref start, bool is_finite) {
+  const Ref carried = new_accumulator();
+  locals_[carried.index].is_finite = is_finite;
+  return before_loop([&] {
+    append({.op = Op::copy, .result = carried, .operands = {is_finite ? finite(start) : start}});
+    return carried;
+  });
+}
+
+Ref Builder::carry_box(Ref start) {
+  const Ref carried = loops_.back().boxes.emplace_back(new_local(true));
+  return before_loop([&] {
+    append({.result = carried, .operands = {start}, .routine = routines::keep});
+    return carried;
+  });
+}
+
+void Builder::close_loop() {
+  const Ref next_index = compute(Op::add, loops_.back().index, constant(1.0));
+  pass_on(loops_.back().index, next_index);
+  OpenLoop loop = loops_.back();
+  std::vector<Ref> carried;
+  // The numbers move on all at once, so one that takes another's value takes a copy.
+  for (auto& [current, next] : loop.carried) {
+    if (std::ranges::find(carried, next) != carried.end()) next = add({.op = Op::copy, .operands = {next}}, false);
+    carried.push_back(current);
+  }
+  for (const auto& [current, next] : loop.carried) append({.op = Op::copy, .result = current, .operands = {next}});
+  const Ref goes_on = add({.op = Op::less, .operands = {next_index, loop.count}}, false);
+
   Region body = close();
-  const bool has_effects = loops_.back().has_effects;
   loops_.pop_back();
-  loops_.back().has_effects |= has_effects;
+  loops_.back().has_effects |= loop.has_effects;
   append({.op = Op::begin_loop});
   splice(std::move(body));
+  carried.insert(carried.end(), loop.boxes.begin(), loop.boxes.end());
+  for (const Ref left : carried) locals_[left.index].follows = locals_[left.index].loop_depth = loop_depth();
   carried.insert(carried.begin(), goes_on);
-  for (const Ref number : carried) {
-    if (number.is_local()) locals_[number.index].follows = locals_[number.index].loop_depth = loop_depth();
-  }
   append({.op = Op::end_loop, .operands = std::move(carried)});
 }
 
@@ -282,8 +349,6 @@ Builder::Suspended Builder::suspend(size_t kept) {
     inner.loops.insert(inner.loops.begin(), loops_.back());
   return inner;
 }
-
-Builder::Suspended Builder::suspend_innermost() { return suspend(regions_.size() - 1); }
 
 void Builder::resume(Suspended inner) {
   std::ranges::move(inner.regions, std::back_inserter(regions_));

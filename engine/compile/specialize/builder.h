@@ -26,10 +26,14 @@ class Builder {
   std::optional<double> known(Ref number) const;
 
   Ref new_local(bool is_box, bool is_finite = false);
-  Ref new_accumulator();  // a finite number that does not follow the step
+  Ref new_parameter(bool is_box);  // of a function
+  Ref new_accumulator();           // a finite number that does not follow the step
   Ref new_state();
   void assume_finite(Ref local) { locals_[local.index].is_finite = true; }
   bool is_finite(Ref number) const;
+  void assume_whole(Ref local, double bound) { locals_[local.index].bound = bound; }
+  // The most that a number's magnitude can be if it is known to be a whole one, and otherwise infinity.
+  double whole_bound(Ref number) const;
   // Whether it may differ between two steps of the innermost loop that start from the same accumulator.
   bool follows_step(Ref ref) const { return ref.is_local() && locals_[ref.index].follows >= loop_depth(); }
   bool has_effects() const { return loops_.back().has_effects; }  // in the innermost loop's step so far
@@ -56,13 +60,48 @@ class Builder {
   Region close();
   void splice(Region region) { std::ranges::move(region, std::back_inserter(regions_.back())); }
   bool is_in_branch() const { return regions_.size() > loops_.size(); }
-  // An inner loop's body is a region, and so is each branch.
-  void open_loop();
-  void close_loop(Ref goes_on, std::vector<Ref> carried);
+
+  // An inner loop's body is a region, and so is each branch. This gives the index, which goes from `first` up to
+  // `count`, and guards that there is a step. Guards in the body that have no site of their own blame this one.
+  Ref open_loop(int first, Ref count, Site& site);
+  // A number that goes from each step to the next, and that the loop leaves behind.
+  Ref carry(Ref start, bool is_finite = true);
+  void pass_on(Ref carried, Ref next) { loops_.back().carried.emplace_back(carried, next); }
+  Ref carry_box(Ref start);  // the body sets it with the routine `keep`
+  void close_loop();
+  int loop_depth() const { return int(loops_.size()); }  // 1 outside all inner loops
+  int depth_of(Ref ref) const;                           // the innermost loop in which it may change
+  int loops_made() const { return loops_made_; }
+  // Whether every step of the loops beyond that depth comes here.
+  bool is_always_reached(int depth) const { return regions_.size() - loops_[depth].region == loops_.size() - depth; }
+  // Does the work as if the loops beyond that depth had not begun.
+  template <class Work>
+  auto at_depth(int depth, const Work& work) {
+    Suspended inner = suspend(loops_[depth].region);
+    auto result = work();
+    resume(std::move(inner));
+    return result;
+  }
+  template <class Work>
+  auto before_loop(const Work& work) {
+    return at_depth(loop_depth() - 1, work);
+  }
+
   // Sets aside all but `kept` of the open regions, until they are handed back.
-  struct Suspended;
+  struct OpenLoop {
+    size_t region;
+    bool has_effects = false;
+    Site* site = nullptr;
+    Ref index;
+    Ref count;
+    std::vector<std::pair<Ref, Ref>> carried;  // each with its next value
+    std::vector<Ref> boxes;
+  };
+  struct Suspended {
+    std::vector<Region> regions;
+    std::vector<OpenLoop> loops;
+  };
   Suspended suspend(size_t kept);
-  Suspended suspend_innermost();
   void resume(Suspended inner);
 
  private:
@@ -70,30 +109,23 @@ class Builder {
     bool is_finite;
     int follows;     // the innermost loop on whose element it may depend, counted from 1
     int loop_depth;  // where it is defined
+    double bound = INFINITY;
   };
-  struct OpenLoop {
-    size_t region;
-    bool has_effects = false;
-  };
-
-  int loop_depth() const { return int(loops_.size()); }
 
   const Instruction* find(const Instruction& wanted) const;
   bool gives_finite(Op op, Ref a, Ref b) const;
+  double bound_of(Op op, Ref a, Ref b) const;
   Ref compare_with_constant(Operator op, Ref a, double b);
 
   std::unique_ptr<TypedProgram> program_;
   Machine machine_;
   std::vector<Value> slots_;
+  std::vector<int> slot_depths_;
   std::vector<Local> locals_;
   std::vector<Region> regions_;
   size_t size_ = 0;
+  int loops_made_ = 0;
   std::vector<OpenLoop> loops_{{0}};  // the first is the one whose step the program is
-};
-
-struct Builder::Suspended {
-  std::vector<Region> regions;
-  std::vector<OpenLoop> loops;
 };
 
 }  // namespace sheaf::typed

@@ -93,7 +93,7 @@ Symbol Lowering::generalize(const Symbol& actual, const Symbol* outer, uint64_t 
   if (outer && actual.is_invariant() && actual.is_same_as(*outer)) return actual;
   Symbol formal = actual;
   if (formal.ref) {
-    formal.ref = function.parameters.emplace_back(builder_.new_local(formal.is(Kind::boxed), true));
+    formal.ref = function.parameters.emplace_back(builder_.new_parameter(formal.is(Kind::boxed)));
     formal.key = key;
   }
   const bool is_alike = outer && outer->kind == actual.kind && outer->parts.size() == actual.parts.size();

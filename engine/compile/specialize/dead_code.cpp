@@ -6,9 +6,9 @@
 namespace sheaf::typed {
 namespace {
 
-// An `unbox` stays, since the program may rely on the type that it checks without reading the number.
+// `unbox` and `contents` stay, since the program may rely on the type that they check without reading their results.
 bool is_removable(const Instruction& step) {
-  return step.op == Op::routine ? step.is_pure : step.result && step.op != Op::unbox;
+  return step.op == Op::routine ? step.is_pure : step.result && step.op != Op::unbox && step.op != Op::contents;
 }
 
 void sweep(std::vector<Instruction>& body, std::set<Ref>& live) {

@@ -13,10 +13,27 @@ using Kind = Expression::Kind;
 
 constexpr size_t kMostInstructions = 2000;
 constexpr uint64_t kHoistRole = 9;
+constexpr uint64_t kElementwiseRole = 20;
 
 bool is_leaf(const Expression& e) {
   return e.kind == Kind::constant || e.kind == Kind::variable || e.kind == Kind::reference || e.kind == Kind::lambda ||
          e.kind == Kind::function;
+}
+
+// Whether evaluating it twice surely gives the same. The fuel bounds the search through called functions.
+bool is_repeatable(const Expression& e, int& fuel) {
+  if (--fuel < 0 || e.analysis.is_volatile || e.kind == Kind::apply || e.kind == Kind::unknown) return false;
+  if (e.kind == Kind::builtin && e.builtin->has(Trait::loop) && e.children.back().kind != Kind::lambda &&
+      e.children.back().kind != Kind::function)
+    return false;
+  if (e.callee && (!e.callee->code.source || !is_repeatable(*e.callee->code.source, fuel))) return false;
+  return std::ranges::all_of(e.children, [&](const Expression& child) { return is_repeatable(child, fuel); });
+}
+
+// Whether a fold gives its own result back as it is, so that an argument may be folded ahead of it.
+bool is_idempotent(Primitive fold) {
+  return fold == Primitive::all || fold == Primitive::any || fold == Primitive::sum_of_products ||
+         (fold >= Primitive::sum && fold <= Primitive::maximum);
 }
 
 }  // namespace
@@ -76,9 +93,25 @@ Lowered Lowering::hoist(const Expression& e) {
   return std::nullopt;
 }
 
+// The innermost loop in which it may change.
+int Lowering::depth_of_inputs(const Expression& e) const {
+  int depth = e.analysis.has_many_inputs ? builder_.loop_depth() : 1;
+  for (const Variable input : e.analysis.inputs)
+    Symbol::for_each_leaf(variable(input),
+                          [&](const Symbol& leaf) { depth = std::max(depth, builder_.depth_of(leaf.ref)); });
+  return depth;
+}
+
 Symbol Lowering::lower(const Expression& e, Use use) {
   if (must_repeat_ || is_hopeless_) return {};
   if (Lowered invariant = hoist(e)) return *invariant;
+  if (e.kind == Kind::memo && builder_.loop_depth() > 1) {
+    int depth = depth_of_inputs(e);
+    while (depth < builder_.loop_depth() && !builder_.is_always_reached(depth)) ++depth;
+    if (int fuel = kMostInstructions; depth < builder_.loop_depth() && is_repeatable(e, fuel))
+      return builder_.at_depth(depth,
+                               [&] { return lower(e, {.is_read = use.is_read, .fold = use.fold, .is_moved = true}); });
+  }
   const bool is_spent = --fuel_ < 0 || nesting_ >= kMostNesting || builder_.size() > kMostInstructions;
   if (!is_leaf(e) && (is_spent || site_of(e).strikes() > 0)) return by_tree(e);
   const Scoped nested(nesting_, nesting_ + 1);
@@ -103,16 +136,13 @@ Symbol Lowering::lower_kind(const Expression& e, Use use) {
     case Kind::operation: {
       if (e.op == Operator::span) return by_tree(e);
       Symbol result = primitives_.operation(e.op, lower_all(e.children, kRead), key_of(e));
-      calls_out_ += result.is(Symbol::Kind::boxed);
-      return result;
+      return counted(std::move(result));
     }
     case Kind::array: {
       std::vector<std::vector<Symbol>> rows;
       rows.reserve(e.children.size());
       for (const Expression& row : e.children) rows.push_back(lower_all(row.children, kRead));
-      Symbol result = primitives_.literal(rows, key_of(e));
-      calls_out_ += result.is(Symbol::Kind::boxed);
-      return result;
+      return counted(primitives_.literal(rows, key_of(e)));
     }
     case Kind::builtin:
       return builtin(e, use);
@@ -171,29 +201,52 @@ Symbol Lowering::reference(const Expression& e) {
           .stream = {.source = Stream::Source::cell, .reference = e.reference, .width = cells->columns()}};
 }
 
-// A memo that often hits stays, unless all that it holds can be lowered.
+Symbol Lowering::counted(Symbol result) {
+  calls_out_ += result.is(Symbol::Kind::boxed) && !values_.known_elements(result);
+  return result;
+}
+
+// A memo that often hits stays, unless all that it holds can be lowered to a few operations.
 Symbol Lowering::memo(const Expression& e, Use use) {
-  const int before = calls_out_;
+  const int calls = calls_out_;
+  const int loops = builder_.loops_made();
   const int observed = values_.observations();
+  const bool is_moved = std::exchange(use.is_moved, false);
+  const bool is_useful = static_cast<const MemoNode*>(e.node)->is_useful.load(std::memory_order_relaxed) ||
+                         depth_of_inputs(e) < builder_.loop_depth();
   Symbol result = lower(e.children[0], use);
-  const bool is_useful = static_cast<const MemoNode*>(e.node)->is_useful.load(std::memory_order_relaxed);
-  return is_useful && calls_out_ != before && values_.observations() == observed ? give_up_on(e) : result;
+  const bool is_costly = calls_out_ != calls || (builder_.loops_made() != loops && !is_moved);
+  return is_useful && is_costly && values_.observations() == observed && !must_repeat_ ? give_up_on(e) : result;
 }
 
 Symbol Lowering::elementwise(const Expression& e, Use use) {
   const Elementwise& fused = *e.elementwise;
+  const uint64_t key = key_of(e);
+  const Symbol code{.kind = Symbol::Kind::closure, .code = &fused.code};
+  const auto summed = [&](const Symbol& terms) {
+    return fused.sum ? counted(primitives_.call(*fused.sum, {&terms, 1}, mix_keys(key, 0))) : terms;
+  };
   std::vector<Symbol> operands = lower_all(std::span(e.children).subspan(1));
   bool are_small = true;
   for (const Symbol& operand : operands) are_small &= !values_.array_mode || values_.is_small(operand);
-  if (!are_small) {
-    ++calls_out_;
-    Instruction apply{.routine = routines::elementwise, .data = &fused};
-    for (const Symbol& operand : operands) apply.operands.push_back(values_.box(operand));
-    return Symbol::boxed(values_.evaluate(std::move(apply)), key_of(e));
+  if (are_small) return summed(enter(code, std::move(operands), key, fused.sum ? Use{} : use, 0));
+
+  uint32_t arrays = 0;
+  for (size_t i = 0; i < operands.size(); ++i) arrays |= uint32_t{values_.has_many(operands[i])} << i;
+  if (std::ranges::all_of(fused.conditions, [&](uint32_t read) { return (read & arrays) != 0; })) {
+    const Primitives::Collection each{{},
+                                      values_.site(mix_keys(key, kElementwiseRole)),
+                                      fused.sum ? mix_keys(key, 1) : key,
+                                      fused.sum ? Primitive::sum : use.fold};
+    const Lowered result = primitives_.broadcast_loop(operands, each, !fused.conditions.empty(), [&](Symbols single) {
+      return enter(code, {single.begin(), single.end()}, mix_keys(key, kElementwiseRole), {true, false}, 0);
+    });
+    if (result) return summed(*result);
   }
-  const Symbol result = enter({.kind = Symbol::Kind::closure, .code = &fused.code}, std::move(operands), key_of(e),
-                              fused.sum ? Use{} : use, 0);
-  return fused.sum ? primitives_.call(*fused.sum, {&result, 1}, key_of(e)) : result;
+  ++calls_out_;
+  Instruction apply{.routine = routines::elementwise, .data = &fused};
+  for (const Symbol& operand : operands) apply.operands.push_back(values_.box(operand));
+  return Symbol::boxed(values_.evaluate(std::move(apply)), fused.sum ? mix_keys(key, 0) : key);
 }
 
 Symbol Lowering::builtin(const Expression& e, Use use) {
@@ -213,20 +266,20 @@ Symbol Lowering::builtin(const Expression& e, Use use) {
     return by_tree(e);
   }
   if (Lowered total = running_total(e)) return *total;
-  if (Lowered result = inner_loop(e)) return *result;
 
+  const bool is_helper = primitive >= Primitive::map && primitive <= Primitive::reduce;
+  const Primitive fold = e.children.size() == 1 && is_idempotent(primitive) ? primitive : Primitive::none;
   std::vector<Symbol> arguments;
   for (size_t i = 0; i < e.children.size(); ++i) {
     const Passing passing = builtin.passing_of(i);
-    arguments.push_back(lower(e.children[i], {passing == Passing::scalar || passing == Passing::single, false}));
+    const bool is_read = passing == Passing::scalar || passing == Passing::single;
+    arguments.push_back(is_helper && passing == Passing::table
+                            ? helper_argument(e.children[i])
+                            : lower(e.children[i], {.is_read = is_read, .fold = fold}));
   }
-  for (size_t i = 0; i < arguments.size() && guesses_.postponed.contains(key_of(e)); ++i) {
-    Symbol::for_each_leaf(arguments[i], [&](const Symbol& leaf) { values_.observe(leaf); });
-  }
-  if (Lowered result = unrolled_loop(builtin, arguments, key_of(e))) return *result;
-  Symbol result = primitives_.call(builtin, arguments, key_of(e));
-  calls_out_ += result.is(Symbol::Kind::boxed);
-  return result;
+  if (must_repeat_) return {};
+  if (Lowered result = is_helper ? helper(builtin, arguments, key_of(e), use) : std::nullopt) return *result;
+  return counted(primitives_.call(builtin, arguments, key_of(e)));
 }
 
 }  // namespace sheaf::typed

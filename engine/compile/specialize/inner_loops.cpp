@@ -1,159 +1,155 @@
 // The lowering of short helpers within a step, for which starting a loop of their own would cost more than their work.
-#include <cfloat>
-
 #include "engine/compile/specialize/lowering.h"
-#include "engine/run/typed/routines.h"
 
 namespace sheaf::typed {
 namespace {
 
 using Kind = Symbol::Kind;
+using Form = Guesses::Form;
 
-// A longer loop does better by itself, where it can use blocks and threads.
-constexpr double kMostSteps = 128;
 constexpr uint64_t kLoopRole = 11;
 constexpr uint64_t kPeelRole = 12;
-
-const Expression& without_memo(const Expression& e) {
-  return e.kind == Expression::Kind::memo ? without_memo(e.children[0]) : e;
-}
-
-bool is_call_of(const Expression& e, Primitive primitive) {
-  return e.kind == Expression::Kind::builtin && e.builtin->primitive == primitive;
-}
+constexpr uint64_t kStateRole = 18;
+constexpr uint64_t kArgumentRole = 19;
 
 }  // namespace
 
-struct Lowering::Elements {
-  Ref count;
-  std::function<Symbol(Ref index)> at;  // counted from 0
-};
-
-std::optional<Lowering::Elements> Lowering::elements_of(const Expression& e, Site& site) {
-  std::optional<Elements> elements;
-  if (const Expression& sequence = without_memo(e); is_call_of(sequence, Primitive::sequence)) {
-    std::vector<Symbol> given = lower_all(sequence.children, {true, false});
-    for (Symbol& number : given) number = values_.unbox(number);
-    given.resize(4, values_.constant(1.0));
-    const auto is_number = [](const Symbol& number) { return number.is(Kind::number); };
-    if (!std::ranges::all_of(given, is_number)) return std::nullopt;
-    Ref count = builder_.constant(1.0);
-    for (const Symbol& side : std::span(given).first(2)) {
-      builder_.guard(builder_.compute(Op::less_equal, builder_.constant(1.0), side.ref), &site);
-      count = builder_.compute(Op::multiply, count, builder_.compute(Op::truncate, side.ref));
-    }
-    elements = {count, [this, start = given[2], step = builder_.finite(given[3].ref)](Ref index) {
-                  return Symbol::number(
-                      builder_.compute(Op::add, start.ref, builder_.compute(Op::multiply, index, step)), start.format);
-                }};
-  } else if (const std::optional<Matrix> matrix = values_.as_matrix(lower(e)); matrix && !matrix->may_hold_others) {
-    const auto extent = [&](routines::Extent which) { return values_.extent(matrix->box, uint8_t(which), site); };
-    const Ref count = builder_.compute(Op::multiply, extent(routines::Extent::rows), extent(routines::Extent::columns));
-    elements = {count, [this, matrix](Ref index) { return primitives_.load(*matrix, index, 0); }};
-  }
-  if (elements && builder_.known(elements->count) > kMostSteps) return std::nullopt;
-  if (elements) builder_.guard(builder_.compute(Op::less_equal, elements->count, builder_.constant(kMostSteps)), &site);
-  return elements;
+// A sequence costs less to count out than to read, even where it is an invariant.
+Symbol Lowering::helper_argument(const Expression& e) {
+  const Expression& inner = e.kind == Expression::Kind::memo ? e.children[0] : e;
+  const bool is_sequence = inner.kind == Expression::Kind::builtin && inner.builtin->primitive == Primitive::sequence;
+  return is_sequence && !must_repeat_ ? builtin(inner, {}) : lower(e);
 }
 
-// Gives nothing unless each step gives a state of the type that it was given.
-Lowered Lowering::repeat(const Elements& elements, int first, Symbol state,
-                         const std::function<Symbol(const Symbol& state, const Symbol& element)>& step) {
-  if (!state.is_numeric() && !state.is(Kind::array)) return std::nullopt;
-  std::vector<Ref> starts;
-  Symbol::for_each_leaf(state, [&](const Symbol& leaf) { starts.push_back(builder_.finite(leaf.ref)); });
-  starts.push_back(builder_.constant(double(first)));
+// What a helper passes to its lambda: a row, a column, an element, or the cell of a range.
+Symbol Lowering::argument_at(const Symbol& table, const Elements& elements, Ref row, Ref column, uint64_t key) {
+  const auto line = [&](Ref number) { return values_.box(number ? Symbol::number(number) : values_.constant(-1.0)); };
+  const Ref box = builder_.add(
+      {.operands = {values_.box(table), line(row), line(column)}, .routine = routines::line, .is_pure = true}, true);
+  Elements part = elements.part(builder_, row, column);
+  part.is_range = elements.is_range;
+  return values_.with_elements(box, std::move(part), mix_keys(key, kArgumentRole));
+}
 
-  std::vector<Ref> carried;
-  builder_.open_loop();
-  state = fresh(state, [&](const Symbol&) { return carried.emplace_back(builder_.new_accumulator()); });
-  const Ref index = carried.emplace_back(builder_.new_local(false, true));
-  const Scoped innermost(state_, state);
-  Symbol result = values_.unbox_unless_range(step(state, elements.at(index)));
-  if (result.is(Kind::never)) result = state;
-  const bool keeps_type = result.has_type_of(state);
-  std::vector<Ref> next;
-  Symbol::for_each_leaf(keeps_type ? result : state, [&](const Symbol& leaf) {
-    const bool is_overwritten =
-        std::ranges::find(carried, builder_.finite(leaf.ref)) < carried.begin() + std::ssize(next);
-    next.push_back(is_overwritten ? builder_.add({.op = Op::copy, .operands = {leaf.ref}}, false) : leaf.ref);
+Lowered Lowering::map_loop(Primitive helper, Symbols tables, const Symbol& lambda, Primitives::Collection collection) {
+  const uint64_t key = collection.key;
+  Site& site = collection.site;
+  const Ref one = builder_.constant(1.0);
+  Elements& shape = collection.shape;
+  if (helper == Primitive::make_array) {
+    const Symbol sides[] = {values_.unbox(tables[0]), values_.unbox(tables[1])};
+    const auto now = [&](const Symbol& side) {
+      return side.ref.is_invariant() ? builder_.sample(side.ref).number() : 1;
+    };
+    if (!sides[0].is(Kind::number) || !sides[1].is(Kind::number) || !(now(sides[0]) * now(sides[1]) <= kMaxShortArray))
+      return std::nullopt;
+    const Ref limit = builder_.constant(kMaxShortArray);
+    shape = {primitives_.position(sides[0], limit, site), primitives_.position(sides[1], limit, site)};
+    builder_.guard(builder_.compute(Op::less_equal, shape.count(builder_), limit), &site);
+    return primitives_.collect(collection, [&](const Cursor& cursor) {
+      const auto number = [&](Ref offset) { return Symbol::number(builder_.compute(Op::add, offset, one)); };
+      return apply(lambda, {number(cursor.row), number(cursor.column)}, key, {true, false});
+    });
+  }
+
+  std::vector<Elements> arrays;
+  for (const Symbol& table : tables) {
+    if (std::optional<Elements> array = primitives_.elements_of(table, site)) arrays.push_back(std::move(*array));
+  }
+  if (arrays.size() != tables.size()) return std::nullopt;
+  shape = {helper == Primitive::by_column ? one : arrays[0].rows,
+           helper == Primitive::by_row ? one : arrays[0].columns};
+  for (const Elements& array : std::span(arrays).subspan(1)) {
+    shape.rows = primitives_.same_length(shape.rows, array.rows, site);
+    shape.columns = primitives_.same_length(shape.columns, array.columns, site);
+  }
+  // The line of a single value is that value, and no array.
+  if (helper != Primitive::map) {
+    const Ref fewest = builder_.constant(arrays[0].may_be_single ? 2 : 1);
+    builder_.guard(builder_.compute(Op::less_equal, fewest, arrays[0].count(builder_)), &site);
+  }
+  return primitives_.collect(collection, [&](const Cursor& cursor) {
+    std::vector<Symbol> arguments;
+    for (size_t i = 0; i < arrays.size(); ++i) {
+      arguments.push_back(helper == Primitive::map && !arrays[i].is_range
+                              ? arrays[i].read(builder_, cursor)
+                              : argument_at(tables[i], arrays[i], helper == Primitive::by_column ? Ref{} : cursor.row,
+                                            helper == Primitive::by_row ? Ref{} : cursor.column, mix_keys(key, i)));
+    }
+    return apply(lambda, std::move(arguments), key, {true, false});
   });
-  next.push_back(builder_.compute(Op::add, index, builder_.constant(1.0)));
-  for (size_t i = 0; i < carried.size(); ++i)
-    builder_.append({.op = Op::copy, .result = carried[i], .operands = {next[i]}});
-  const Ref goes_on = builder_.add({.op = Op::less, .operands = {next.back(), elements.count}}, false);
-
-  Builder::Suspended body = builder_.suspend_innermost();
-  for (size_t i = 0; i < carried.size(); ++i)
-    builder_.append({.op = Op::copy, .result = carried[i], .operands = {starts[i]}});
-  builder_.resume(std::move(body));
-  builder_.close_loop(goes_on, carried);
-  return keeps_type ? Lowered(state) : std::nullopt;
 }
 
-// REDUCE, or SUM, PRODUCT, MIN or MAX of a MAP. Where that proves to be wrong, the attempt is made again without it.
-Lowered Lowering::inner_loop(const Expression& e) {
-  const Primitive fold = e.builtin->primitive;
-  const bool is_reduce = fold == Primitive::reduce;
-  const Expression& helper = is_reduce || e.children.size() != 1 ? e : without_memo(e.children[0]);
-  const bool is_total = fold >= Primitive::sum && fold <= Primitive::maximum && is_call_of(helper, Primitive::map) &&
-                        helper.children.size() == 2;
-  Site& site = values_.site(mix_keys(key_of(e), kLoopRole));
-  if ((!is_reduce && !is_total) || site.strikes() > 0 || guesses_.postponed.contains(key_of(e))) return std::nullopt;
+Lowered Lowering::fold_loop(bool is_scan, Symbols arguments, const Symbol& lambda, Primitives::Collection collection) {
+  const uint64_t key = collection.key;
+  const std::optional<Elements> elements = primitives_.elements_of(arguments[1], collection.site);
+  if (!elements) return std::nullopt;
+  const auto element_at = [&](const Cursor& cursor) {
+    return elements->is_range ? argument_at(arguments[1], *elements, cursor.row, cursor.column, key)
+                              : elements->read(builder_, cursor);
+  };
+  Form& form = guesses_.forms[key];
+  Site& peeling = values_.site(mix_keys(key, kPeelRole));
+  if (form == Form::after_first_step && (is_scan || peeling.strikes() > 0)) form = Form::boxed;
 
-  const int calls_before = calls_out_;
-  const int observed_before = values_.observations();
-  Symbol state = is_reduce ? values_.unbox_unless_range(lower(e.children[0])) : Symbol{};
-  const std::optional<Elements> elements = elements_of(helper.children[is_reduce ? 1 : 0], site);
-  const Lowered lambda = values_.as_closure(lower(helper.children.back()));
-  const int calls_outside = calls_out_ - calls_before;
-  Site& peeling = values_.site(mix_keys(key_of(e), kPeelRole));
-  Lowered result;
-  if (elements && lambda && lambda->code->parameters.size() == (is_reduce ? 2U : 1U)) {
-    // A REDUCE often starts from 0 and goes on with an array, and then its first step stands before the loop.
-    const int first = peeling.strikes();
-    builder_.guard(builder_.compute(Op::less, builder_.constant(double(first)), elements->count), &site);
-    if (first > 0)
-      state = values_.unbox_unless_range(
-          apply(*lambda, {state, elements->at(builder_.constant(0.0))}, mix_keys(key_of(e), 0), {}));
-    if (is_reduce) {
-      result = repeat(*elements, first, state, [&](const Symbol& so_far, const Symbol& element) {
-        return apply(*lambda, {so_far, element}, key_of(e), {false, true});
-      });
-    } else {
-      const double start = fold == Primitive::sum       ? 0
-                           : fold == Primitive::product ? 1
-                           : fold == Primitive::minimum ? DBL_MAX
-                                                        : -DBL_MAX;
-      Symbol term;
-      result = repeat(*elements, 0, values_.constant(start), [&](const Symbol& total, const Symbol& element) {
-        term = values_.unbox(apply(*lambda, {element}, key_of(e), {true, false}));
-        return term.is(Kind::number) ? Symbol::number(primitives_.combine(fold, total.ref, term.ref)) : term;
-      });
-      if (!term.is(Kind::number)) result.reset();
-      if (result && fold != Primitive::product) result->format = term.format;
+  // A REDUCE often starts from 0 and goes on with an array, and then its first step stands before the loop.
+  const int first = form == Form::after_first_step ? 1 : 0;
+  Symbol start = arguments[0];
+  if (first > 0) {
+    builder_.guard(builder_.compute(Op::less, builder_.constant(1.0), elements->count(builder_)), &peeling);
+    start =
+        apply(lambda, {start, element_at(elements->cursor(builder_, builder_.constant(0.0)))}, mix_keys(key, 0), {});
+  }
+  if (form != Form::boxed) start = values_.unbox_unless_range(start);
+  if (form == Form::boxed || !start.is_unboxed()) start = Symbol::boxed(values_.box(start), 0);
+
+  const uint64_t state_key = mix_keys(mix_keys(key, kStateRole), uint64_t(form));
+  const auto step = [&](const Cursor& cursor) {
+    const Symbol state = start.is(Kind::boxed)
+                             ? Symbol::boxed(builder_.carry_box(start.ref), state_key)
+                             : fresh(start, [&](const Symbol& leaf) { return builder_.carry(leaf.ref); });
+    const Scoped innermost(state_, state);
+    Symbol next = apply(lambda, {state, element_at(cursor)}, key, {false, !is_scan});
+    if (state.is(Kind::boxed)) {
+      values_.observe(next);  // so that a later program may find a better type
+      builder_.append({.result = state.ref, .operands = {values_.box(next)}, .routine = routines::keep});
+      // The copy has a name of its own, so that nothing read from the old accumulator is taken for part of the new.
+      return is_scan
+                 ? Symbol::boxed(builder_.add({.op = Op::copy, .operands = {state.ref}}, true), mix_keys(state_key, 0))
+                 : Symbol::boxed(state.ref, key);
     }
-  }
-  if (must_repeat_) return Symbol{};
-  const bool is_observing = values_.observations() != observed_before;
-  if (result && (is_observing || calls_out_ - calls_before == calls_outside)) return result;
-  if (is_observing) {
-    guesses_.postponed.insert(key_of(e));
-  } else {
-    (is_reduce && elements && !result && peeling.strikes() == 0 ? peeling : site).strike();
-  }
-  must_repeat_ = true;
-  return Symbol{};
+    next = next.is(Kind::never) ? state : values_.unbox_unless_range(next);
+    if (!next.has_type_of(state)) {
+      if (!std::exchange(must_repeat_, true)) form = Form(int(form) + 1);
+      next = state;
+    }
+    std::vector<Ref> numbers;
+    Symbol::for_each_leaf(next, [&](const Symbol& leaf) { numbers.push_back(builder_.finite(leaf.ref)); });
+    auto number = numbers.begin();
+    Symbol::for_each_leaf(state, [&](const Symbol& leaf) { builder_.pass_on(leaf.ref, *number++); });
+    return is_scan ? next : state;
+  };
+  collection.shape = {elements->rows, elements->columns};
+  if (is_scan) return primitives_.collect(collection, step);
+  const Symbol result =
+      step(elements->cursor(builder_, builder_.open_loop(first, elements->count(builder_), collection.site)));
+  builder_.close_loop();
+  return result;
 }
 
 // MAP or REDUCE over a small array is one inlined call for each element.
 Lowered Lowering::unrolled_loop(const Builtin& builtin, Symbols arguments, uint64_t key) {
+  constexpr int kFewElements = 4;
   const bool is_fold = builtin.primitive == Primitive::reduce;
   if (!is_fold && (builtin.primitive != Primitive::map || arguments.size() != 2)) return std::nullopt;
+  const Symbol& given = arguments[is_fold ? 1 : 0];
+  const Elements* known = values_.known_elements(given);
+  if (known && builder_.known(known->count(builder_)).value_or(INFINITY) > kFewElements) return std::nullopt;
   const Lowered lambda = values_.as_closure(arguments.back());
-  if (!lambda || lambda->code->parameters.size() + 1 != arguments.size() || !lambda->code->source->analysis.is_light)
+  if (!lambda || lambda->code->parameters.size() + 1 != arguments.size() || !lambda->code->source ||
+      !lambda->code->source->analysis.is_light)
     return std::nullopt;
-  const Symbol table = values_.unbox_unless_range(arguments[is_fold ? 1 : 0]);
+  const Symbol table = values_.unbox_unless_range(given);
   if (!table.is(Symbol::Kind::array)) return std::nullopt;
   Symbol result = is_fold ? arguments[0] : Symbol::array(table.size, {});
   for (const Symbol& element : table.parts) {
@@ -166,6 +162,18 @@ Lowered Lowering::unrolled_loop(const Builtin& builtin, Symbols arguments, uint6
     if (!result.parts.back().is_numeric()) return std::nullopt;  // and what was lowered is pure, as the body is light
   }
   return result;
+}
+
+Lowered Lowering::helper(const Builtin& builtin, Symbols arguments, uint64_t key, Use use) {
+  const Primitive helper = builtin.primitive;
+  if (Lowered result = unrolled_loop(builtin, arguments, key)) return result;
+  Site& site = values_.site(mix_keys(key, kLoopRole));
+  const Lowered lambda = site.strikes() == 0 ? values_.as_closure(arguments.back()) : std::nullopt;
+  const Symbols tables = arguments.first(arguments.size() - 1);
+  if (!lambda || lambda->code->parameters.size() != tables.size()) return std::nullopt;
+  const Primitives::Collection collection{{}, site, key, use.fold};
+  return helper >= Primitive::scan ? fold_loop(helper == Primitive::scan, tables, *lambda, collection)
+                                   : map_loop(helper, tables, *lambda, collection);
 }
 
 }  // namespace sheaf::typed

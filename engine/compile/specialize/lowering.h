@@ -2,7 +2,6 @@
 #pragma once
 
 #include <map>
-#include <set>
 
 #include "engine/compile/expression.h"
 #include "engine/compile/specialize/primitives.h"
@@ -20,8 +19,9 @@ class Guesses {
   // The first correction takes the type that was found, and the second a box.
   void correct(size_t id, const Symbol& found);
 
-  // The helpers that are not to be lowered until more has been observed.
-  std::set<uint64_t> postponed;
+  // How the accumulator of each inner REDUCE or SCAN is held. Each attempt that finds one too narrow takes the next.
+  enum class Form : uint8_t { as_it_starts, after_first_step, boxed };
+  std::map<uint64_t, Form> forms;
 
  private:
   struct Guess {
@@ -45,6 +45,8 @@ class Lowering {
     bool is_read;        // a reference to one cell would only be read
     bool is_next_state;  // it is the result of a REDUCE's step, on a path that does not depend on the element
     bool is_result;      // it is the result of the recursive function being made
+    Primitive fold;      // is all that reads it, so that a loop may give its total in place of its elements
+    bool is_moved;       // it is evaluated before the inner loop in which it stands
   };
 
   // The body of the step, or of a call that is inlined in it.
@@ -79,7 +81,9 @@ class Lowering {
   Symbol lower_kind(const Expression& e, Use use);
   std::vector<Symbol> lower_all(std::span<const Expression> all, Use use = {});
   Lowered hoist(const Expression& e);
+  int depth_of_inputs(const Expression& e) const;
   Instruction subtree(const Expression& e, Routine routine);
+  Symbol counted(Symbol result);  // as a call out, if it is one
   Symbol by_tree(const Expression& e);
   Symbol give_up_on(const Expression& e);
   Symbol reference(const Expression& e);
@@ -88,12 +92,12 @@ class Lowering {
   Symbol elementwise(const Expression& e, Use use);
 
   // Helpers within the step, in inner_loops.cpp.
-  struct Elements;
-  Lowered inner_loop(const Expression& e);
-  std::optional<Elements> elements_of(const Expression& e, Site& site);
-  Lowered repeat(const Elements& elements, int first, Symbol state,
-                 const std::function<Symbol(const Symbol& state, const Symbol& element)>& step);
+  Lowered helper(const Builtin& builtin, Symbols arguments, uint64_t key, Use use);
   Lowered unrolled_loop(const Builtin& builtin, Symbols arguments, uint64_t key);
+  Lowered map_loop(Primitive helper, Symbols tables, const Symbol& lambda, Primitives::Collection collection);
+  Lowered fold_loop(bool is_scan, Symbols arguments, const Symbol& lambda, Primitives::Collection collection);
+  Symbol argument_at(const Symbol& table, const Elements& elements, Ref row, Ref column, uint64_t key);
+  Symbol helper_argument(const Expression& e);
 
   // Choices, in branches.cpp.
   Symbol choice(const Expression& e, Use use);
@@ -102,6 +106,7 @@ class Lowering {
   Lowered branch_on_each(const Expression& e, const Symbol& conditions);
   Ref condition(const Symbol& value, const Expression& e);
   Symbol branch(Ref condition, Use use, uint64_t key, const Branch& if_true, const Branch& if_false);
+  void unify_characters(std::span<Symbol, 2> sides);
   Symbol fail(const Expression& e);
 
   // Calls, in calls.cpp.

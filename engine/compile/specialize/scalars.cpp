@@ -2,14 +2,17 @@
 #include "engine/builtin/operators.h"
 #include "engine/compile/specialize/primitives.h"
 #include "engine/run/call.h"
-#include "engine/run/typed/routines.h"
+#include "engine/run/evaluator.h"
+#include "engine/value/locale/conventions.h"
 
 namespace sheaf::typed {
 namespace {
 
 using Kind = Symbol::Kind;
 
-constexpr uint64_t kSpeculationRole = 4;
+constexpr uint64_t kTableRole = 17;
+constexpr uint64_t kEachRole = 15;
+constexpr uint64_t kEachLoopRole = 16;
 
 double power_kernel(double base, double exponent, double /*unused*/) {
   return arithmetic<Operator::power>(base, exponent);
@@ -142,11 +145,26 @@ Symbol Primitives::operation(Operator op, Symbols operands, uint64_t key) {
     if (Lowered result = broadcast(operands, [&](Symbols single) { return scalar_operation(op, single); }))
       return *result;
   }
+  const Collection each{{}, values_.site(mix_keys(key, kEachLoopRole)), key};
+  if (Lowered result = broadcast_loop(operands, each, false,
+                                      [&](Symbols single) { return operation(op, single, mix_keys(key, kEachRole)); }))
+    return *result;
+  // Arithmetic reads a character as the number that it spells.
+  for (size_t i = 0; i < operands.size() && op != Operator::concat && op != Operator::plus && !is_comparison(op); ++i) {
+    const Lowered number =
+        by_character(operator_builtin(Operator::multiply), {{operands[i], values_.constant(1.0)}}, key);
+    if (!number) continue;
+    std::vector<Symbol> numbers(operands.begin(), operands.end());
+    numbers[i] = *number;
+    return operation(op, numbers, key);
+  }
   if (op == Operator::equal || op == Operator::not_equal) {
     if (Lowered same = same_text(operands[0], operands[1], true, values_.site(mix_keys(key, kSpeculationRole)))) {
       return op == Operator::equal ? *same : Symbol::boolean(builder_.compute(Op::negation, same->ref));
     }
   }
+  if (Lowered result = is_comparison(op) ? by_character(operator_builtin(op), operands, key) : std::nullopt)
+    return *result;
   Instruction operate{.number = uint64_t(op), .routine = routines::operate};
   for (const Symbol& operand : operands) operate.operands.push_back(values_.box_value(operand));
   return Symbol::boxed(values_.evaluate(std::move(operate)), key);
@@ -205,6 +223,12 @@ Lowered Primitives::scalar_call(const Builtin& builtin, Symbols arguments, Site&
   if (primitive == Primitive::character_code && first.is(Kind::character)) return Symbol::number(first.ref);
   if (!std::ranges::all_of(arguments, &Symbol::is_numeric)) return std::nullopt;
   if (primitive == Primitive::negation) return Symbol::boolean(builder_.compute(Op::negation, truth(first)));
+  if (primitive == Primitive::character) {
+    const Ref code = builder_.compute(Op::truncate, first.ref);
+    builder_.guard(builder_.compute(Op::less_equal, builder_.constant(double{' '}), code), &site);
+    builder_.guard(builder_.compute(Op::less_equal, code, builder_.constant(double{'~'})), &site);
+    return Symbol::character(code);
+  }
   if (primitive == Primitive::to_number) return Symbol::number(first.ref);
 
   const Format format = builtin.has(Trait::keeps_format) ? first.format : kAutomatic;
@@ -227,22 +251,24 @@ Ref Primitives::position(const Symbol& number, Ref count, Site& site) {
 }
 
 Lowered Primitives::text_call(Primitive primitive, Symbols arguments, Site& site) {
+  const auto subject = [&] {
+    const std::optional<AsciiText> text = values_.as_text(arguments[0]);
+    return text ? text : values_.as_digits(values_.unbox(arguments[0]), site);
+  };
   if (primitive == Primitive::length) {
     if (arguments[0].is(Kind::character)) return values_.constant(1.0);
-    const std::optional<AsciiText> text = values_.as_text(arguments[0]);
+    const std::optional<AsciiText> text = subject();
     return text ? Lowered(Symbol::number(text->length)) : std::nullopt;
   }
   const bool takes_one =
       arguments.size() == 1 || (arguments.back().is(Kind::number) && builder_.known(arguments.back().ref) == 1);
-  const std::optional<AsciiText> text = takes_one ? values_.as_text(arguments[0]) : std::nullopt;
-  if (!text) return std::nullopt;
-  const Symbol start = primitive == Primitive::middle ? values_.unbox(arguments[1])
-                       : primitive == Primitive::left ? values_.constant(1.0)
-                                                      : Symbol::number(text->length);
-  if (!start.is(Kind::number)) return std::nullopt;
+  Symbol start = primitive == Primitive::middle ? values_.unbox(arguments[1]) : values_.constant(1.0);
+  const std::optional<AsciiText> text = takes_one ? subject() : std::nullopt;
+  if (!text || !start.is(Kind::number)) return std::nullopt;
+  if (primitive == Primitive::right) start.ref = text->length;
   Instruction load{
       .op = Op::load_byte, .operands = {text->address, position(start, text->length, site)}, .number = uint64_t(-1)};
-  return Symbol{.kind = Kind::character, .ref = builder_.reuse(std::move(load), false)};
+  return Symbol::character(builder_.reuse(std::move(load), false));
 }
 
 Symbol Primitives::call(const Builtin& builtin, Symbols arguments, uint64_t key) {
@@ -263,19 +289,101 @@ Symbol Primitives::call(const Builtin& builtin, Symbols arguments, uint64_t key)
     } else if (primitive != Primitive::none) {
       result = array_call(builtin, arguments, key, site);
     }
+    const bool excludes_text =
+        primitive == Primitive::is_number || primitive == Primitive::is_blank || primitive == Primitive::is_error;
+    if (!result && excludes_text && values_.as_text(Values::only_element(arguments[0])))
+      result = values_.constant(false);
     if (result) return *result;
   }
 
-  const bool may_be_kept = primitive == Primitive::split && arguments.size() == 2;
+  const auto is_scalar = [](const Parameter& parameter) { return parameter.passing == Passing::scalar; };
+  if (std::ranges::all_of(builtin.parameters, is_scalar) && !builtin.state &&
+      !builtin.has(Trait::spills | Trait::stacks_rows | Trait::volatile_result)) {
+    const Collection each{{}, values_.site(mix_keys(key, kEachLoopRole)), key};
+    Lowered result = broadcast_loop(arguments, each, false,
+                                    [&](Symbols single) { return call(builtin, single, mix_keys(key, kEachRole)); });
+    if (!result) result = by_character(builtin, arguments, key);
+    if (result) return *result;
+  }
+  return Symbol::boxed(values_.evaluate(call_of(builtin, arguments)), key);
+}
+
+Instruction Primitives::call_of(const Builtin& builtin, Symbols arguments) {
+  const bool may_be_kept = builtin.primitive == Primitive::split && arguments.size() == 2;
   Instruction call{.routine = may_be_kept ? routines::split : routines::call_builtin, .data = &builtin};
   for (size_t i = 0; i < arguments.size(); ++i) {
     const Passing passing = builtin.passing_of(i);
-    const bool is_read = passing == Passing::scalar || passing == Passing::single;
-    call.operands.push_back(is_read ? values_.box_value(arguments[i]) : values_.box(arguments[i]));
+    const Elements* condition =
+        builtin.primitive == Primitive::filter && i > 0 ? values_.known_elements(arguments[i]) : nullptr;
+    if (condition && condition->doubles && condition->type.is(Kind::boolean)) {
+      call.operands.push_back(condition->doubles);  // where 1 and 0 do as well as TRUE and FALSE
+    } else {
+      const bool is_read = passing == Passing::scalar || passing == Passing::single;
+      call.operands.push_back(is_read ? values_.box_value(arguments[i]) : values_.box(arguments[i]));
+    }
     if (i < sizeof call.number)
       call.number |= uint64_t{ready_types(builtin.parameters[builtin.parameter_index(i)])} << 8 * i;
   }
-  return Symbol::boxed(values_.evaluate(std::move(call)), key);
+  return call;
+}
+
+// A function of one character, whose other arguments are fixed, is called for every character here and now.
+Lowered Primitives::by_character(const Builtin& builtin, Symbols arguments, uint64_t key) {
+  constexpr int kCodes = 128;
+  constexpr int kMostMisfits = 40;
+  const auto is_character = [](const Symbol& argument) { return argument.is(Kind::character); };
+  const auto is_fixed = [&](const Symbol& argument) {
+    if (is_character(argument)) return true;
+    if (!argument.ref.is_invariant() || argument.is(Kind::closure)) return false;
+    const Value& sample = builder_.sample(argument.ref);
+    return sample.type() <= Type::text && !sample.is_range() && (!sample.is_number() || std::isfinite(sample.number()));
+  };
+  if (std::ranges::count_if(arguments, is_character) != 1 || !std::ranges::all_of(arguments, is_fixed))
+    return std::nullopt;
+  Site& site = values_.site(mix_keys(key, kTableRole));
+  site.is_fickle = true;
+  if (site.strikes() > 0) return std::nullopt;
+
+  Evaluator& evaluator = values_.evaluator();
+  std::vector<double> table(kCodes, NAN);
+  Lowered type;
+  int misfits = 0;
+  for (int code = kCodes - 1; code >= 0 && misfits <= kMostMisfits; --code) {
+    const auto byte = char(code);
+    std::vector<Value> given;
+    for (const Symbol& argument : arguments) {
+      given.push_back(is_character(argument)  ? Value(std::string_view(&byte, 1))
+                      : argument.is_numeric() ? tagged(argument.tag(), builder_.sample(argument.ref).number())
+                                              : builder_.sample(argument.ref));
+    }
+    Frame frame{evaluator, nullptr, nullptr};
+    const Value result = call_now(builtin, given, frame);
+    if (result.is_error() && result.error().kind != ErrorKind::na) continue;
+    const bool gives_character = result.is_text() && result.text().size() == 1;
+    const Symbol own = gives_character                             ? Symbol::character({})
+                       : result.is_number() || result.is_boolean() ? Symbol::with_tag({}, result.tag())
+                                                                   : Symbol::boxed({}, 0);
+    if (!type && own.is_unboxed()) type = own;
+    if (type && own.has_type_of(*type)) {
+      table[code] = gives_character ? result.text()[0] : result.number();
+    } else {
+      ++misfits;
+    }
+  }
+  if (!type || misfits > kMostMisfits) return std::nullopt;
+
+  builder_.set_up({.number = evaluator.conventions().locale_key(), .site = &site, .routine = routines::check_locale});
+  for (const Symbol& argument : arguments) {
+    if (!is_character(argument)) values_.fixed(argument.ref, site);
+  }
+  const double* first = builder_.program().tables.emplace_back(std::move(table)).data();
+  const Ref code = std::ranges::find_if(arguments, is_character)->ref;
+  type->ref =
+      builder_.add({.op = Op::load_number, .operands = {builder_.constant(std::bit_cast<double>(first)), code}}, false);
+  // Only a number can stand for an error.
+  if (misfits > 0 || !type->is(Kind::number)) builder_.finite(type->ref, &site);
+  if (!type->is(Kind::number)) builder_.assume_whole(type->ref, INT8_MAX);
+  return type;
 }
 
 }  // namespace sheaf::typed

@@ -10,12 +10,12 @@ Symbol Symbol::with_tag(Ref ref, uint64_t tag) {
 }
 
 bool Symbol::is_invariant() const {
-  if (is(Kind::input) || is(Kind::place) || is(Kind::never) || reads_row || (ref && !ref.is_invariant())) return false;
+  if (is(Kind::input) || is(Kind::never) || reads_row || (ref && !ref.is_invariant())) return false;
   return std::ranges::all_of(parts, &Symbol::is_invariant);
 }
 
 bool Symbol::has_type_of(const Symbol& other) const {
-  if (is(Kind::input) || is(Kind::place)) return false;
+  if (is(Kind::input)) return false;
   return kind == other.kind && format == other.format && size == other.size && code == other.code &&
          std::ranges::equal(parts, other.parts, &Symbol::has_type_of);
 }

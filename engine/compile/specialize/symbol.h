@@ -14,9 +14,9 @@ struct Symbol {
     character,  // `ref` is the code of a text of one ASCII character
     array,      // of `size`, whose `parts` are numbers and booleans
     closure,    // of `code`, whose `parts` are the captures
-    // These two are read only when their value is wanted, since the rest of the formula may want the reference.
-    input,  // what the step gets from `stream` on, which covers `size`
-    place,  // what `builtin` gives for all but the first of `parts`; the first is the numbers there, or NaN
+    // What the step gets from `stream` on, which covers `size`. It is read only when its value is wanted, since the
+    // rest of the formula may want the reference.
+    input,
   };
 
   static Symbol boxed(Ref ref, uint64_t key) { return {.kind = Kind::boxed, .ref = ref, .key = key}; }
@@ -24,6 +24,7 @@ struct Symbol {
     return {.kind = Kind::number, .ref = ref, .format = format};
   }
   static Symbol boolean(Ref ref) { return {.kind = Kind::boolean, .ref = ref}; }
+  static Symbol character(Ref ref) { return {.kind = Kind::character, .ref = ref}; }
   static Symbol with_tag(Ref ref, uint64_t tag);
   static Symbol array(Size size, std::vector<Symbol> parts) {
     return {.kind = Kind::array, .size = size, .parts = std::move(parts)};
@@ -59,7 +60,6 @@ struct Symbol {
   bool is_array = false;   // an input that is an array, even of one element
   bool reads_row = false;  // a closure whose references move with a fill
   const Code* code = nullptr;
-  const Builtin* builtin = nullptr;
   const SheetReference* reference = nullptr;
   Stream stream;
 };

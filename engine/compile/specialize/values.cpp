@@ -1,7 +1,7 @@
 #include "engine/compile/specialize/values.h"
 
 #include "engine/run/evaluator.h"
-#include "engine/run/typed/routines.h"
+#include "engine/run/scoped.h"
 #include "engine/run/typed/streams.h"
 
 namespace sheaf::typed {
@@ -15,6 +15,8 @@ constexpr int kMostRowsAbove = 8;
 constexpr uint64_t kResultsAboveKey = 1;
 constexpr uint64_t kDenseRole = 2;
 constexpr uint64_t kCaptureRole = 3;
+constexpr uint64_t kElementRole = 13;
+constexpr uint64_t kWidthRole = 14;
 
 uint64_t bits_of(Shape shape) { return std::bit_cast<uint64_t>(shape); }
 
@@ -23,6 +25,11 @@ uint64_t bits_of(Shape shape) { return std::bit_cast<uint64_t>(shape); }
 Symbol Values::constant(const Value& value) {
   const Ref ref = builder_.constant(value);
   return value.is_number() || value.is_boolean() ? Symbol::with_tag(ref, value.tag()) : Symbol::boxed(ref, 0);
+}
+
+Symbol Values::only_element(Symbol symbol) {
+  symbol.is_array &= symbol.size.count() > 1;
+  return symbol;
 }
 
 Instruction Values::placed(Instruction instruction) const {
@@ -45,13 +52,42 @@ Ref Values::number_in(Ref box) {
                             : builder_.reuse({.op = Op::unbox, .operands = {box}, .number = Value(0.0).tag()}, false);
 }
 
-Ref Values::extent(Ref box, uint8_t which, Site& site) {
-  return number_in(inspect({.operands = {box}, .number = which, .site = &site, .routine = routines::extent}));
+Ref Values::contents(Ref box, Shape shape, Site* site) {
+  return inspect(
+      {.op = Op::contents, .operands = {box}, .number = bits_of(shape), .site = site, .routine = routines::contents});
+}
+
+// The contents are an operand so that this goes wherever their check went.
+Ref Values::extent(Ref box, Ref contents, routines::Extent which) {
+  Instruction extent{
+      .op = Op::extent, .operands = {box, contents}, .number = uint64_t(which), .routine = routines::extent};
+  return contents.is_invariant() ? builder_.set_up(std::move(extent))
+                                 : builder_.reuse_before_loops(std::move(extent), false);
+}
+
+Ref Values::fixed(Ref invariant, Site& site) {
+  if (invariant.is_constant()) return invariant;
+  if (site.strikes() > 0) return {};
+  const Ref constant = builder_.constant(builder_.sample(invariant));
+  builder_.set_up({.operands = {invariant, constant}, .site = &site, .routine = routines::check_same});
+  return constant;
+}
+
+Symbol Values::with_elements(Ref box, Elements elements, uint64_t key) {
+  // The box may serve other places too, where the elements' locals do not exist.
+  const Ref own = builder_.add({.op = Op::copy, .operands = {box}}, true);
+  elements_.emplace(own, std::move(elements));
+  return Symbol::boxed(own, key);
+}
+
+const Elements* Values::known_elements(const Symbol& symbol) const {
+  const auto found = symbol.is(Kind::boxed) ? elements_.find(symbol.ref) : elements_.end();
+  return found == elements_.end() ? nullptr : &found->second;
 }
 
 Ref Values::box(const Symbol& symbol) {
   std::vector<Ref> parts;
-  for (const Symbol& part : std::span(symbol.parts).subspan(symbol.is(Kind::place) ? 1 : 0)) parts.push_back(box(part));
+  for (const Symbol& part : symbol.parts) parts.push_back(box(part));
   switch (symbol.kind) {
     case Kind::never:
       return builder_.constant({});
@@ -80,19 +116,17 @@ Ref Values::box(const Symbol& symbol) {
       return symbol.reads_row ? builder_.reuse(std::move(make), true) : inspect(std::move(make));
     }
     case Kind::input:
-      if (symbol.reference)
-        return builder_.reuse({.routine = routines::reference, .data = symbol.reference, .is_pure = true}, true);
-      if (!symbol.is_range && !symbol.is_array) return builder_.stream(symbol.stream);
-      return builder_.reuse({.number = uint64_t(symbol.stream.input), .routine = routines::argument, .is_pure = true},
-                            true);
-    case Kind::place:
       break;
   }
-  return evaluate({.operands = parts, .routine = routines::call_builtin, .data = symbol.builtin});
+  if (symbol.reference)
+    return builder_.reuse({.routine = routines::reference, .data = symbol.reference, .is_pure = true}, true);
+  if (!symbol.is_range && !symbol.is_array) return builder_.stream(symbol.stream);
+  return builder_.reuse({.number = uint64_t(symbol.stream.input), .routine = routines::argument, .is_pure = true},
+                        true);
 }
 
 Ref Values::box_value(const Symbol& symbol) {
-  if (!symbol.is(Kind::input) || symbol.size.count() > 1 || symbol.is_array) return box(symbol);
+  if (!symbol.is(Kind::input) || symbol.size.count() > 1) return box(symbol);
   const std::optional<Range> cell =
       symbol.reference ? cells_of(symbol.stream, request_.loop, request_.step, 1) : std::nullopt;
   const bool is_own_column =
@@ -119,13 +153,31 @@ std::optional<Shape> Values::shape_of(const Symbol& symbol) {
                                                         : std::nullopt;
   }
   if (!symbol.is(Kind::boxed)) return std::nullopt;
-  Site& seen = site(symbol.key);
-  if (!symbol.ref.is_constant() && seen.strikes() >= kMostStrikes) return std::nullopt;
-  if (symbol.ref.is_invariant()) {
-    const Shape shape = Shape::of(builder_.sample(symbol.ref), request_.evaluator.cells());
-    return seen.strikes() > 0 ? shape.without_size() : shape;
+  if (const Elements* known = known_elements(symbol)) {
+    const auto side = [&](Ref length) {
+      const double fixed = builder_.known(length).value_or(0);
+      return uint8_t(fixed <= kMaxUnrolled ? fixed : 0);
+    };
+    const bool is_plain = known->type.is(Kind::number);
+    const Shape shape{Type::array,       known->is_range,     is_plain, false, known->type.format,
+                      side(known->rows), side(known->columns)};
+    const bool is_cell = shape.is_range && shape.rows * shape.columns == 1;
+    return is_cell ? Shape{.type = Type::number, .is_range = true, .format = shape.format} : shape;
   }
-  if (!seen.is_unseen()) return seen.usual();
+  Site& seen = site(symbol.key);
+  const int strikes = symbol.ref.is_constant() ? 0 : seen.strikes();
+  // An array has one more assumption to give up than the others.
+  const auto unless_struck = [&](std::optional<Shape> shape) {
+    return shape && strikes < kMostStrikes + int{shape->type == Type::array} ? shape : std::nullopt;
+  };
+  if (strikes > kMostStrikes) return std::nullopt;
+  if (symbol.ref.is_invariant()) {
+    const Shape exact = Shape::of(builder_.sample(symbol.ref), request_.evaluator.cells());
+    Shape shape = strikes == 0 ? exact : strikes == 1 ? exact.without_length() : exact.without_size();
+    shape.is_long = exact.is_long;
+    return unless_struck(shape);
+  }
+  if (!seen.is_unseen()) return unless_struck(seen.usual());
   if (request_.may_observe) {
     builder_.reuse({.operands = {symbol.ref}, .site = &seen, .routine = routines::observe}, true);
     ++observations_;
@@ -215,20 +267,42 @@ Symbol Values::unbox_input(const Symbol& input) {
   return result;
 }
 
+Symbol Values::unbox_elements(const Symbol& symbol, const Elements& elements, int most) {
+  const std::optional<double> count = builder_.known(elements.count(builder_));
+  if (!count || *count > most || !elements.type.is_numeric()) return symbol;
+  Symbol result = Symbol::array({int(*builder_.known(elements.rows)), int(*builder_.known(elements.columns))}, {});
+  for (int i = 0; i < *count; ++i)
+    result.parts.push_back(elements.read(builder_, elements.cursor(builder_, builder_.constant(i))));
+  if (elements.is_range && *count == 1) result = Symbol(result.parts[0]);
+  result.is_range = elements.is_range;
+  return result;
+}
+
+// Values of several types often have just one of them in the branch that reads them.
+Symbol Values::unbox_in_branch(const Symbol& symbol, int most, bool may_read) {
+  const bool is_input = symbol.is(Kind::input);
+  if (branch_key == 0 || (is_input ? symbol.size.count() > 1 || symbol.is_array || symbol.reference
+                                   : !symbol.is(Kind::boxed) || symbol.ref.is_invariant()))
+    return symbol;
+  const Site& seen = site(is_input ? mix_keys(symbol.key, 0) : symbol.key);
+  if (seen.is_unseen() || seen.usual()) return symbol;
+  const Symbol here = Symbol::boxed(box_value(symbol), mix_keys(symbol.key, branch_key));
+  const Scoped outside(branch_key, uint64_t{0});
+  Symbol result = unbox(here, most, may_read);
+  result.is_range |= symbol.is_range;
+  return result.is(Kind::boxed) ? symbol : result;
+}
+
 Symbol Values::unbox(const Symbol& symbol, int most, bool may_read) {
-  if (symbol.is(Kind::input)) return symbol.size.count() <= most ? unbox_input(symbol) : symbol;
-  if (symbol.is(Kind::place)) {
-    Symbol numbers = symbol.parts[0];
-    if (numbers.shape().count() > most) return symbol;
-    Symbol::for_each_leaf(numbers, [&](const Symbol& leaf) { builder_.finite(leaf.ref, &site(symbol.key)); });
-    numbers.is_range = true;
-    return numbers;
+  if (const Elements* known = known_elements(symbol)) return unbox_elements(symbol, *known, most);
+  if (symbol.is(Kind::input)) {
+    return unbox_in_branch(symbol.size.count() <= most ? unbox_input(symbol) : symbol, most, may_read);
   }
   const auto is_wanted = [&](Shape shape) {
     return shape.is_single() || (shape.is_small_array() && shape.rows * shape.columns <= most);
   };
   const std::optional<Expected> expected = expect(symbol, may_read, is_wanted);
-  if (!expected) return symbol;
+  if (!expected) return unbox_in_branch(symbol, most, may_read);
   const auto [box, shape, seen] = *expected;
   Symbol result;
   if (shape.is_single() && box.is_invariant()) {
@@ -238,8 +312,7 @@ Symbol Values::unbox(const Symbol& symbol, int most, bool may_read) {
     result = Symbol::with_tag(
         builder_.reuse({.op = Op::unbox, .operands = {box}, .number = shape.tag(), .site = seen}, false), shape.tag());
   } else {
-    const Ref address =
-        inspect({.operands = {box}, .number = bits_of(shape), .site = seen, .routine = routines::contents});
+    const Ref address = contents(box, shape, seen);
     result = Symbol::array({shape.rows, shape.columns}, {});
     for (uint64_t i = 0; i < uint64_t(result.size.count()); ++i) {
       const Ref element = address.is_invariant()
@@ -255,10 +328,9 @@ Symbol Values::unbox(const Symbol& symbol, int most, bool may_read) {
 
 Symbol Values::unbox_unless_range(const Symbol& symbol) {
   const std::optional<Shape> shape = symbol.is(Kind::boxed) ? shape_of(symbol) : std::nullopt;
-  const bool is_range = symbol.is(Kind::place) || symbol.is_range || (shape && shape->is_range);
+  const bool is_range = symbol.is_range || (shape && shape->is_range);
   Symbol result = is_range ? symbol : unbox(symbol, kMaxUnrolled);
-  return result.is(Kind::input) || result.is(Kind::place) ? Symbol::boxed(box(result), mix_keys(result.key, 0))
-                                                          : result;
+  return result.is(Kind::input) ? Symbol::boxed(box(result), mix_keys(result.key, 0)) : result;
 }
 
 bool Values::is_small(const Symbol& symbol) {
@@ -271,6 +343,14 @@ bool Values::is_array(const Symbol& symbol) {
   if (symbol.is(Kind::input)) return symbol.size.count() > 1 || symbol.is_array;
   const std::optional<Shape> shape = shape_of(symbol);
   return shape && shape->type == Type::array;
+}
+
+bool Values::has_many(const Symbol& symbol) {
+  return symbol.is(Kind::input) || symbol.is(Kind::array) ? symbol.size.count() > 1 : is_array(symbol);
+}
+
+bool Values::is_left_out(const Symbol& argument) const {
+  return argument.is(Kind::boxed) && argument.ref.is_constant() && builder_.sample(argument.ref).is_blank();
 }
 
 std::optional<Symbol> Values::as_closure(const Symbol& symbol) {
@@ -287,7 +367,7 @@ std::optional<Symbol> Values::as_closure(const Symbol& symbol) {
   return closure;
 }
 
-std::optional<Matrix> Values::as_dense_matrix(const Symbol& symbol) {
+std::optional<Elements> Values::as_dense_copy(const Symbol& symbol) {
   Site& copied = site(mix_keys(symbol.key, kDenseRole));
   copied.is_fickle = true;
   const Value source = builder_.sample(symbol.ref).borrow();
@@ -303,31 +383,71 @@ std::optional<Matrix> Values::as_dense_matrix(const Symbol& symbol) {
   if (!address) return std::nullopt;
   inspect(
       {.operands = {symbol.ref}, .number = uint64_t(source.type()), .site = &copied, .routine = routines::check_type});
-  return Matrix{symbol.ref, address, middle.format(), &copied, true, source.is_range()};
+  const auto side = [&](routines::Extent which, int most) {
+    const Ref length = extent(symbol.ref, address, which);
+    const bool is_fixed = builder_.sample(length).number() <= most;
+    const Ref constant = is_fixed ? fixed(length, site(mix_keys(symbol.key, kWidthRole))) : Ref{};
+    return constant ? constant : length;
+  };
+  Elements elements =
+      Elements::in_memory(builder_, address, side(routines::Extent::rows, 1),
+                          side(routines::Extent::columns, kMaxUnrolled), Symbol::number({}, middle.format()), &copied);
+  elements.is_range = source.is_range();
+  return elements;
 }
 
-std::optional<Matrix> Values::as_matrix(const Symbol& symbol) {
-  const auto is_wanted = [](Shape shape) { return shape.type == Type::array && shape.is_plain && !shape.is_range; };
-  if (const std::optional<Expected> expected =
-          symbol.is(Kind::boxed) ? expect(symbol, false, is_wanted) : std::nullopt) {
-    const auto [box, shape, seen] = *expected;
-    const Ref address = inspect(
-        {.operands = {box}, .number = bits_of(shape.without_size()), .site = seen, .routine = routines::contents});
-    return Matrix{box, address, shape.format, seen};
+std::optional<Elements> Values::as_elements(const Symbol& symbol, bool only_short) {
+  if (const Elements* known = known_elements(symbol)) {
+    return only_short && builder_.known(known->count(builder_)) > kMaxShortArray ? std::nullopt : std::optional(*known);
   }
-  return symbol.is(Kind::boxed) && symbol.ref.is_invariant() ? as_dense_matrix(symbol) : std::nullopt;
+  std::optional<Shape> shape = symbol.is(Kind::boxed) ? shape_of(symbol) : std::nullopt;
+  if (!shape || shape->type != Type::array || (only_short && shape->is_long)) return std::nullopt;
+  const Ref box = symbol.ref;
+  if (box.is_invariant() && (shape->is_range || (!shape->is_plain && !only_short))) {
+    if (std::optional<Elements> copy = as_dense_copy(symbol)) return copy;
+  }
+  if (shape->is_range || (shape->is_long && !shape->is_plain)) return std::nullopt;
+  if (box.is_invariant()) shape = shape->without_length();  // or each length would need a version of its own
+  const Ref address = contents(box, *shape, &site(symbol.key));
+  const Ref rows = shape->rows != 0 ? builder_.constant(shape->rows) : extent(box, address, routines::Extent::rows);
+  const Ref columns =
+      shape->columns != 0 ? builder_.constant(shape->columns) : extent(box, address, routines::Extent::columns);
+  if (shape->is_plain) return Elements::in_memory(builder_, address, rows, columns, Symbol::number({}, shape->format));
+  const uint64_t key = mix_keys(symbol.key, kElementRole);
+  return Elements{rows, columns, Symbol::boxed({}, key), [this, box, key](const Cursor& cursor) {
+                    Instruction element{.operands = {box, this->box(Symbol::number(cursor.index))},
+                                        .routine = routines::element,
+                                        .is_pure = true};
+                    return Symbol::boxed(builder_.reuse(std::move(element), true), key);
+                  }};
+}
+
+bool Values::require_single(const Symbol& symbol) {
+  if (symbol.is(Kind::input)) return symbol.size.count() == 1;
+  if (!symbol.is(Kind::boxed)) return symbol.is_numeric() || symbol.is(Kind::character);
+  const std::optional<Shape> shape = shape_of(symbol);
+  if (!shape || shape->type > Type::error || shape->type == Type::range) return false;
+  if (!symbol.ref.is_constant() && !known_elements(symbol))
+    inspect({.operands = {symbol.ref}, .site = &site(symbol.key), .routine = routines::check_single});
+  return true;
 }
 
 std::optional<AsciiText> Values::as_text(const Symbol& symbol) {
   const std::optional<Expected> expected =
       expect(symbol, true, [](Shape shape) { return shape.type == Type::text && shape.is_plain; });
   if (!expected) return std::nullopt;
-  const auto [box, shape, seen] = *expected;
-  const Ref address =
-      inspect({.operands = {box}, .number = bits_of(shape), .site = seen, .routine = routines::contents});
-  // The length may be read only after that check, so it goes wherever the check went.
-  Instruction length{.operands = {box, address}, .routine = routines::length, .is_pure = true};
-  return AsciiText{address, number_in(inspect(std::move(length)))};
+  const Ref address = contents(expected->box, expected->shape, expected->site);
+  return AsciiText{address, extent(expected->box, address, routines::Extent::bytes)};
+}
+
+std::optional<AsciiText> Values::as_digits(const Symbol& number, Site& site) {
+  if (!number.is(Kind::number)) return std::nullopt;
+  const Ref boxed = number.ref.is_local() ? builder_.reuse_before_loops(
+                                                {.op = Op::box, .operands = {number.ref}, .number = number.tag()}, true)
+                                          : box(number);
+  const Ref text = inspect({.operands = {boxed}, .site = &site, .routine = routines::text_of});
+  const Ref address = contents(text, {.type = Type::text, .is_plain = true}, &site);
+  return AsciiText{address, extent(text, address, routines::Extent::bytes)};
 }
 
 }  // namespace sheaf::typed

@@ -2,26 +2,16 @@
 // stay as it is now, and any other box to be what its site has seen. A site that has seen nothing is observed first.
 #pragma once
 
-#include <functional>
+#include <map>
 
-#include "engine/compile/specialize/builder.h"
-#include "engine/compile/specialize/symbol.h"
+#include "engine/compile/specialize/elements.h"
+#include "engine/run/typed/routines.h"
 
 namespace sheaf::typed {
 
 constexpr uint64_t mix_keys(uint64_t key, uint64_t more) {
   return (std::rotl(key, 23) ^ more) * 0x9e37'79b9'7f4a'7c15 + 1;
 }
-
-// Numbers that lie in memory, row by row.
-struct Matrix {
-  Ref box;
-  Ref address;
-  Format format;
-  Site* site;
-  bool may_hold_others = false;  // which read as NaN
-  bool is_range = false;
-};
 
 struct AsciiText {
   Ref address;
@@ -33,7 +23,10 @@ class Values {
   Values(const Request& request, Builder& builder) : request_(request), builder_(builder) {}
 
   Site& site(uint64_t key) { return request_.feedback.site(key); }
+  Evaluator& evaluator() const { return request_.evaluator; }
   Symbol constant(const Value& value);
+  // For a use that takes an input of 1 by 1 as a single value.
+  static Symbol only_element(Symbol symbol);
 
   // A routine that only looks at its operands: in the setup if those are invariant.
   Ref inspect(Instruction instruction);
@@ -41,7 +34,11 @@ class Values {
   Ref evaluate(Instruction instruction);
   Instruction placed(Instruction instruction) const;
   Ref number_in(Ref box);  // which is known to hold a plain number
-  Ref extent(Ref box, uint8_t which, Site& site);
+  Ref contents(Ref box, Shape shape, Site* site);
+  // Of an array or a text whose contents have been checked.
+  Ref extent(Ref box, Ref contents, routines::Extent which);
+  // An invariant as a constant, after a check in the setup. Not set if that check has failed before.
+  Ref fixed(Ref invariant, Site& site);
 
   Ref box(const Symbol& symbol);
   // For a use that would only read a reference to one cell.
@@ -55,11 +52,21 @@ class Values {
   // Whether it is expected to be a single value, or an array that can be unboxed.
   bool is_small(const Symbol& symbol);
   bool is_array(const Symbol& symbol);  // whether it is expected to be an array, or a range of several cells
+  bool has_many(const Symbol& symbol);  // the same, but not if it is known to have one element
+  bool is_left_out(const Symbol& argument) const;
   void observe(const Symbol& symbol) { shape_of(symbol); }  // unless its site has seen enough
   int observations() const { return observations_; }        // how many places have been left boxed to be observed
   std::optional<Symbol> as_closure(const Symbol& symbol);
-  std::optional<Matrix> as_matrix(const Symbol& symbol);
+  // With `only_short`, an array that is expected to be long gives nothing.
+  std::optional<Elements> as_elements(const Symbol& symbol, bool only_short);
   std::optional<AsciiText> as_text(const Symbol& symbol);
+  std::optional<AsciiText> as_digits(const Symbol& number, Site& site);
+  // Checks that it is a single value or a cell, if it can be expected to be one.
+  bool require_single(const Symbol& symbol);
+
+  // A box whose elements are to be had without it. If nothing else reads the box, a pure routine never makes it.
+  Symbol with_elements(Ref box, Elements elements, uint64_t key);
+  const Elements* known_elements(const Symbol& symbol) const;
 
   // Makes a fill's references to the rows above it carry the results that it gives. False if they have another type.
   bool carry_results(const Symbol& result);
@@ -68,6 +75,7 @@ class Values {
   bool array_mode = false;
   int depth = 0;
   bool is_in_function = false;
+  uint64_t branch_key = 0;  // names the innermost branch, if there is one
 
  private:
   struct Expected {
@@ -82,11 +90,14 @@ class Values {
   Symbol unbox_input(const Symbol& input);
   std::optional<Symbol> unbox_element(const Symbol& input, int row, int column);
   std::optional<Symbol> result_above(int rows);
-  std::optional<Matrix> as_dense_matrix(const Symbol& symbol);
+  Symbol unbox_elements(const Symbol& symbol, const Elements& elements, int most);
+  Symbol unbox_in_branch(const Symbol& symbol, int most, bool may_read);
+  std::optional<Elements> as_dense_copy(const Symbol& symbol);
 
   const Request& request_;
   Builder& builder_;
   int observations_ = 0;
+  std::map<Ref, Elements> elements_;
   std::vector<size_t> results_above_;  // in the program's carried numbers, the nearest row first
 };
 

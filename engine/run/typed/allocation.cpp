@@ -72,6 +72,17 @@ void find_lifetimes(const TypedProgram& program, const Function& function, std::
   }
 }
 
+// How often each instruction may be expected to run, by its position.
+std::vector<double> frequencies_of(const Function& function) {
+  constexpr double kRoundsOfALoop = 8;
+  std::vector<double> frequencies{1};
+  for (const Instruction& step : function.body) {
+    const double factor = step.op == Op::begin_loop ? kRoundsOfALoop : step.op == Op::end_loop ? 1 / kRoundsOfALoop : 1;
+    frequencies.push_back(frequencies.back() * factor);
+  }
+  return frequencies;
+}
+
 }  // namespace
 
 Allocation::Allocation(const TypedProgram& program, const Function& function) : locations(program.boxes.size()) {
@@ -84,7 +95,8 @@ Allocation::Allocation(const TypedProgram& program, const Function& function) : 
   }
   frame_size = owners_offset = int(most_operands * sizeof(Value*));
   for (const Instruction& step : function.body) {
-    if (step.op != Op::routine || !step.result.is_local()) continue;
+    if (step.op != Op::routine || !step.result.is_local() || locations[step.result.index].offset != Location::kNone)
+      continue;
     locations[step.result.index].offset = std::exchange(frame_size, frame_size + sizeof(Value));
     ++owner_count;
   }
@@ -99,19 +111,41 @@ Allocation::Allocation(const TypedProgram& program, const Function& function) : 
       order.push_back(local);
     }
   }
-  std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return locations[a].first < locations[b].first; });
+  const std::vector<double> frequencies = frequencies_of(function);
+  std::vector<double> uses(locations.size());
+  std::vector<double> hottest(locations.size(), 1);
+  for (size_t i = 0; i < function.body.size(); ++i) {
+    for (const Ref operand : function.body[i].operands) {
+      if (!operand.is_local()) continue;
+      uses[operand.index] += frequencies[i];
+      hottest[operand.index] = std::max(hottest[operand.index], frequencies[i]);
+    }
+  }
+  // Within a loop, what it defines comes before what it only reads, which costs no store.
+  const auto rank = [&](int local) {
+    return std::tuple(-hottest[local], -frequencies[locations[local].first], locations[local].first);
+  };
+  std::ranges::stable_sort(order, {}, rank);
 
-  int busy_until[kRegisters];
-  std::fill_n(busy_until, kRegisters, -1);
+  std::vector<const Location*> tenants[kRegisters];
   for (const int local : order) {
     Location& location = locations[local];
+    double reloads = 0;
+    for (const int call : calls) {
+      // A recursion has paths that make no call, and those want the register.
+      if (location.first < call && call < location.last && function.body[call - 1].op != Op::call)
+        reloads += frequencies[call];
+    }
     // A register is free only after its last use, so that a result never overwrites an operand.
-    const int* free = std::find_if(busy_until + kScratchRegisters, busy_until + kRegisters,
-                                   [&](int last) { return last < location.first; });
-    if (free != busy_until + kRegisters) {
-      location.reg = int(free - busy_until);
-      busy_until[location.reg] = location.last;
+    const auto overlaps = [&](const Location* other) {
+      return other->first <= location.last && location.first <= other->last;
+    };
+    for (int reg = kScratchRegisters; reg < kRegisters && reloads <= 2 * uses[local]; ++reg) {
+      if (std::ranges::any_of(tenants[reg], overlaps)) continue;
+      location.reg = reg;
+      tenants[reg].push_back(&location);
       in_registers.push_back(local);
+      break;
     }
     const auto next_call = std::lower_bound(calls.begin(), calls.end(), location.first + 1);
     const bool outlives_release = owner_count > 0 && location.last > int(function.body.size());

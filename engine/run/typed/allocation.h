@@ -1,5 +1,6 @@
 // Decides where native code keeps each local of a function. Branches and loops nest and no local outlives a step, so
-// one linear scan is enough. Calls keep no register, so a local that lives across one also has a copy on the stack.
+// each lives for one interval, and those of the innermost loops choose first. Calls keep no register, so a local that
+// lives across one also has a copy on the stack.
 #pragma once
 
 #include "engine/run/typed/program.h"

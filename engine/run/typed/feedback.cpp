@@ -8,16 +8,17 @@ namespace {
 constexpr auto kRelaxed = std::memory_order_relaxed;
 
 Shape array_shape(Size size, bool is_plain, Format format) {
-  Shape shape{.type = Type::array, .is_plain = is_plain, .format = is_plain ? format : kAutomatic};
-  if (is_plain && size.count() > 0 && size.count() <= kMaxUnrolled) {
-    shape.rows = uint8_t(size.rows);
-    shape.columns = uint8_t(size.columns);
-  }
-  return shape;
+  const auto known = [](int length) { return uint8_t(length <= kMaxUnrolled ? length : 0); };
+  return {.type = Type::array,
+          .is_plain = is_plain,
+          .is_long = size.count() > kMaxShortArray,
+          .format = is_plain ? format : kAutomatic,
+          .rows = known(size.rows),
+          .columns = known(size.columns)};
 }
 
 Shape shape_of_cells(const Range& range, const CellSource& cells) {
-  if (range.size().count() > kMaxUnrolled) return {.type = Type::array};
+  if (range.size().count() > kMaxUnrolled) return array_shape(range.size(), false, kAutomatic);
   if (!cells.is_finished(range)) return {.type = Type::range};
   const Value corner = cells.peek(range.corner());
   if (range.is_cell()) return Shape::of(corner, cells);
@@ -40,11 +41,17 @@ Shape Shape::of(const Value& value, const CellSource& cells) {
   }
   if (value.is_array()) {
     const Array& array = value.array();
-    const bool is_plain = !array.is_deferred() && array.is_numeric();
-    return array_shape(array.size(), is_plain, is_plain ? array.format() : kAutomatic);
+    if (array.is_deferred()) return {.type = Type::array, .is_long = true};
+    return array_shape(array.size(), array.is_numeric(), array.format());
   }
   return {
       .type = value.type(), .is_plain = value.is_text() && value.shared_text().is_ascii(), .format = value.format()};
+}
+
+Shape Shape::without_length() const {
+  Shape shape = *this;
+  (rows == 1 && columns != 1 ? shape.columns : shape.rows) = 0;
+  return shape;
 }
 
 void Site::Majority::vote(Shape shape) {
@@ -54,21 +61,24 @@ void Site::Majority::vote(Shape shape) {
 }
 
 int Site::note(Shape shape) {
-  with_size_.vote(shape);
-  without_size_.vote(shape.without_size());
+  majorities_[0].vote(shape);
+  majorities_[1].vote(shape.without_length());
+  majorities_[2].vote(shape.without_size());
   return seen_.fetch_add(1, kRelaxed) + 1;
 }
 
 std::optional<Shape> Site::usual() const {
-  for (const Majority* majority : {&with_size_, &without_size_}) {
-    if (majority->lead.load(kRelaxed) * 8 >= seen_.load(kRelaxed) * 7) return majority->candidate.load(kRelaxed);
+  // Each strike gives up one more assumption about the size.
+  for (const Majority& majority : std::span(majorities_).subspan(std::min(strikes_, 2))) {
+    if (majority.lead.load(kRelaxed) * 8 >= seen_.load(kRelaxed) * 7) return majority.candidate.load(kRelaxed);
   }
   return std::nullopt;
 }
 
 void Site::strike() {
   ++strikes_;
-  for (std::atomic<int>* count : {&with_size_.lead, &without_size_.lead, &seen_}) count->store(0, kRelaxed);
+  for (Majority& majority : majorities_) majority.lead.store(0, kRelaxed);
+  seen_.store(0, kRelaxed);
 }
 
 bool Feedback::blame(int64_t failures) {

@@ -1,6 +1,7 @@
 // What running has shown about the values at each place of a typed program, from which the next one is specialised.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <optional>
 #include <unordered_map>
@@ -11,23 +12,28 @@ namespace sheaf::typed {
 
 // Arrays of up to this many elements may be taken apart into separate values.
 inline constexpr int kMaxUnrolled = 16;
+// A longer array is left to a loop of its own, which can use blocks, threads and indexes.
+inline constexpr int kMaxShortArray = 500;
 
 // As much of a value as a program is specialised on. For a range, it describes what the cells hold.
 struct Shape {
   static Shape of(const Value& value, const CellSource& cells);
 
   bool is_single() const { return type == Type::number || type == Type::boolean; }
-  bool is_small_array() const { return type == Type::array && is_plain && rows > 0; }
-  Shape without_size() const { return {type, is_range, is_plain, format}; }
+  bool is_small_array() const { return is_plain && rows * columns > 0 && rows * columns <= kMaxUnrolled; }
+  // Keeps that it is one row, or else how wide it is.
+  Shape without_length() const;
+  Shape without_size() const { return {type, is_range, is_plain, false, format}; }
   // The tag of a number or boolean of this shape, or of an array's elements.
   uint64_t tag() const { return (type == Type::boolean ? Value(false) : Value(0.0, format)).tag(); }
   bool operator==(const Shape&) const = default;
 
   Type type = Type::blank;
   bool is_range = false;
-  uint16_t is_plain = 0;  // an array of numbers with one format, or ASCII text
+  bool is_plain = false;  // an array of numbers with one format, or ASCII text
+  bool is_long = false;   // an array that is deferred, or has over kMaxShortArray elements
   Format format;
-  uint8_t rows = 0;  // both are 0 unless it is an array that can be unrolled
+  uint8_t rows = 0;  // each is 0 if it is over kMaxUnrolled, or not known
   uint8_t columns = 0;
 };
 
@@ -37,7 +43,7 @@ class Site {
   // Gives how many values it has now seen.
   int note(Shape shape);
   bool is_unseen() const { return seen_.load(std::memory_order_relaxed) == 0; }
-  // The shape that nearly all values had, with their size if they agreed on that too.
+  // The shape that nearly all values had, with as much of their size as they agreed on.
   std::optional<Shape> usual() const;
 
   void fail() { failures_.fetch_add(1, std::memory_order_relaxed); }
@@ -59,8 +65,7 @@ class Site {
     std::atomic<int> lead{0};
   };
 
-  Majority with_size_;
-  Majority without_size_;
+  std::array<Majority, 3> majorities_;  // with the size, without the length, and without the size
   std::atomic<int> seen_{0};
   std::atomic<int64_t> failures_{0};
   int strikes_ = 0;

@@ -9,6 +9,8 @@
 
 #include "engine/run/typed/allocation.h"
 #include "engine/run/typed/arithmetic.h"
+#include "engine/run/typed/routines.h"
+#include "engine/value/in_place.h"
 
 #if defined(__x86_64__) && __has_include(<xbyak/xbyak.h>)
 #define SHEAF_HAS_NATIVE_CODE
@@ -423,6 +425,46 @@ class Emitter : Xbyak::CodeGenerator {
     receive(step.results);
   }
 
+  // What a load or a store points at. This uses rax and rcx.
+  RegExp element_at(const Instruction& step, int width) {
+    mov(rax, qword[box_at(step.operands[0], rdx) + kPayload]);
+    const RegExp first = rax + step.number * width;
+    if (step.operands.size() == 1) return first;
+    const double fixed = step.operands[1].is_constant() ? program_.constants[step.operands[1].index].number() : NAN;
+    if (std::abs(fixed) <= kMaxArraySize) return first + ptrdiff_t(fixed) * width;
+    vcvttsd2si(rcx, in(step.operands[1], xmm1));
+    return first + rcx * width;
+  }
+
+  void emit_contents(const Instruction& step) {
+    const auto shape = std::bit_cast<Shape>(step.number);
+    Label& failed = failure(step.site);
+    const auto require = [&](const Xbyak::Address& field, uint32_t wanted) {
+      cmp(field, wanted);
+      jne(failed);
+    };
+    const RegExp box = box_at(step.operands[0], rdx);
+    require(byte[box], uint8_t(shape.type));
+    mov(rax, qword[box + kPayload]);
+    if (shape.type == sheaf::Type::text) {
+      test(dword[rax + text_.word], text_.ascii_mask);
+      jz(failed);
+      add(rax, sizeof(Text));
+    } else {
+      require(byte[rax + array_.is_deferred], 0);
+      if (shape.rows != 0) require(dword[rax + array_.rows], shape.rows);
+      if (shape.columns != 0) require(dword[rax + array_.columns], shape.columns);
+      if (shape.is_plain) {
+        require(byte[rax + array_.is_numeric], 1);
+        movzx(ecx, word[rax + array_.format]);
+        cmp(ecx, shape.format.id());
+        jne(failed);
+      }
+      mov(rax, qword[rax + array_.data]);
+    }
+    mov(qword[box_at(step.result, rdx) + kPayload], rax);
+  }
+
   // Leaves the number that an instruction gives in `out`.
   void emit_number(const Instruction& step, const Xmm& out, int position) {
     const std::vector<Ref>& operands = step.operands;
@@ -457,14 +499,18 @@ class Emitter : Xbyak::CodeGenerator {
         sete(al);
         return from_integer(out);
       case Op::load_number:
+        return vmovsd(out, ptr[element_at(step, sizeof(double))]);
       case Op::load_byte:
+        movzx(eax, byte[element_at(step, 1)]);
+        return from_integer(out);
+      case Op::extent:
         mov(rax, qword[box_at(operands[0], rdx) + kPayload]);
-        if (operands.size() > 1) {
-          vcvttsd2si(rcx, in(operands[1], xmm1));
-          lea(rax, ptr[rax + rcx * (step.op == Op::load_byte ? 1 : 8)]);
+        if (const auto which = routines::Extent(step.number); which == routines::Extent::bytes) {
+          mov(eax, dword[rax + text_.word]);
+          and_(eax, text_.size_mask);
+        } else {
+          mov(eax, dword[rax + (which == routines::Extent::rows ? array_.rows : array_.columns)]);
         }
-        if (step.op == Op::load_number) return vmovsd(out, ptr[rax + step.number * sizeof(double)]);
-        movzx(eax, byte[rax + step.number]);
         return from_integer(out);
       default:
         emit_arithmetic(step, out);
@@ -510,6 +556,12 @@ class Emitter : Xbyak::CodeGenerator {
         return emit_routine(step, position);
       case Op::call:
         return emit_call(step, position);
+      case Op::contents:
+        return emit_contents(step);
+      case Op::store_number: {
+        const Xmm number = in(step.operands[2], xmm0);
+        return vmovsd(ptr[element_at(step, sizeof(double))], number);
+      }
       case Op::box:
         mov(eax, uint32_t(step.number));
         mov(qword[box_at(step.result, rdx)], rax);
@@ -527,6 +579,8 @@ class Emitter : Xbyak::CodeGenerator {
   }
 
   const TypedProgram& program_;
+  const ArrayLayout array_ = array_layout();
+  const TextLayout text_ = text_layout();
   std::vector<Label> entries_;
   Label snap_thunk_;
   std::map<uint64_t, Label> numbers_;

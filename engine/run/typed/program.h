@@ -81,6 +81,9 @@ enum class Op : uint8_t {
   has_type,     // `number`
   load_number,  // from the address in a box, at an index plus `number`
   load_byte,
+  store_number,  // the third operand, where load_number would read
+  contents,      // these two do what the routines of their names do
+  extent,
   routine,
   call,       // of function `number`
   tail_call,  // of the function itself, whose result is then its own
@@ -164,6 +167,7 @@ struct TypedProgram {
 
   std::deque<Value> constants;
   std::deque<Subtree> subtrees;
+  std::deque<std::vector<double>> tables;  // what functions give for each ASCII character
   int slot_count = 0;
   std::vector<bool> boxes;  // for each local
 

@@ -8,6 +8,7 @@
 #include "engine/run/reference_nodes.h"
 #include "engine/run/typed/driver.h"
 #include "engine/value/coerce.h"
+#include "engine/value/in_place.h"
 #include "engine/value/sparkline.h"
 #include "engine/value/unicode.h"
 
@@ -17,6 +18,7 @@ namespace {
 // How many values a site sees before its program is specialised again. A recursion loses its work then, so it waits.
 constexpr int kObservations = 16;
 constexpr int kObservationsInRecursion = 500;
+constexpr int kMostObservations = 2000;
 
 // One call of a routine.
 struct Call {
@@ -91,9 +93,11 @@ Value contents_of(const Value& value, Shape shape) {
   }
   if (!value.is_array()) return failed();
   const Array& array = value.array();
-  if (array.is_deferred() || !array.is_numeric() || array.format() != shape.format) return failed();
-  return shape.rows == 0 || array.size() == Size{shape.rows, shape.columns} ? address(array.numbers().data())
-                                                                            : failed();
+  if (array.is_deferred() || (shape.rows != 0 && array.rows() != shape.rows) ||
+      (shape.columns != 0 && array.columns() != shape.columns))
+    return failed();
+  if (!shape.is_plain) return {};
+  return array.is_numeric() && array.format() == shape.format ? address(array.numbers().data()) : failed();
 }
 
 struct DenseCopy {
@@ -126,16 +130,60 @@ Value dense_contents_of(const Call& call) {
 
 Value extent_of(const Call& call) {
   using routines::Extent;
-  const Table table(call[0], call.evaluator.cells());
   const auto wanted = Extent(call.instruction.number);
-  if (call[0].is_error() || (wanted == Extent::vector_length && !table.is_vector())) return failed();
-  return wanted == Extent::rows ? table.rows() : wanted == Extent::columns ? table.columns() : table.count();
+  if (wanted == Extent::bytes) return call[0].text().size();
+  const Table table(call[0], call.evaluator.cells());
+  return call[0].is_error() ? failed() : Value(wanted == Extent::rows ? table.rows() : table.columns());
+}
+
+bool is_single_or_cell(const Value& value) {
+  return !value.is_array() && !value.is_lambda() && (!value.is_range() || value.range().is_cell());
 }
 
 Value single_value(const Call& call) {
   const Value& value = call[0];
-  if (value.is_array() || value.is_lambda() || (value.is_range() && !value.range().is_cell())) return failed();
-  return call.evaluator.dereference(value);
+  if (call.instruction.number != 0 && value.is_array() && value.array().count() > 1 && !value.array().may_hold_error())
+    return value;
+  return is_single_or_cell(value) ? call.evaluator.dereference(value) : failed();
+}
+
+Value character_of(double code) {
+  const auto byte = char(int(code) & 0x7f);
+  return std::string_view(&byte, 1);
+}
+
+routines::Meaning meaning_of(const Call& call) {
+  return std::bit_cast<routines::Meaning>(uint32_t(call.instruction.number));
+}
+
+// For a body that writes its result itself, so that it can use the memory of the last one.
+template <auto kBody>
+bool renewing(Machine& machine, const Instruction& instruction, Value& result, Operands operands) noexcept {
+  try {
+    kBody(Call{machine, machine.evaluator, instruction, operands}, result);
+    return true;
+  } catch (...) {
+    machine.thrown = std::current_exception();
+    return false;
+  }
+}
+
+void end_array_into(const Call& call, Value& result) {
+  using Kind = routines::Meaning::Kind;
+  const routines::Meaning meaning = meaning_of(call);
+  const Array& array = call[0].array();
+  const auto at = [&](size_t index) {
+    if (meaning.kind == Kind::boolean) return Value(array.numbers()[index] != 0);
+    return meaning.kind == Kind::character ? character_of(array.numbers()[index]) : array.borrow(index);
+  };
+  if (meaning.may_be_single && array.count() == 1) {
+    result = at(0);
+  } else if (meaning.kind == Kind::number || meaning.kind == Kind::value) {
+    result = meaning.kind == Kind::number ? call[0].borrow() : finish_values(call[0]);
+  } else {
+    Value* values = renew_values(result, array.size());
+    for (size_t i = 0; i < array.count(); ++i) new (values + i) Value(at(i));
+  }
 }
 
 // A few characters beyond ASCII, such as the Kelvin sign, fold into it.
@@ -221,15 +269,25 @@ const Routine output = kEvaluating<[](const Call& call) {
 
 const Routine observe = routine<[](const Call& call) {
   const int seen = call.instruction.site->note(Shape::of(call[0], call.evaluator.cells()));
-  if (seen < (call.machine.program->functions.size() != 1 ? kObservationsInRecursion : kObservations)) return Value();
-  call.machine.has_learnt = true;
-  return failed();
+  Machine& machine = call.machine;
+  const bool recurses = machine.program->functions.size() != 1;
+  if (seen < (recurses ? kObservationsInRecursion : kObservations)) return Value();
+  machine.has_learnt = true;
+  // A site in an inner loop soon has enough, while the others need some more steps.
+  return checked(!recurses && machine.index < kObservations - 1 && seen < kMostObservations);
 }>;
 
 const Routine check_tag = looking<[](const Call& call) { return checked(call[0].tag() == call.instruction.number); }>;
 
 const Routine check_type =
     looking<[](const Call& call) { return checked(call[0].type() == Type(call.instruction.number)); }>;
+
+const Routine check_same = looking<[](const Call& call) { return checked(identical(call[0], call[1])); }>;
+const Routine check_single = looking<[](const Call& call) { return checked(is_single_or_cell(call[0])); }>;
+
+const Routine check_locale = looking<[](const Call& call) {
+  return checked(call.evaluator.conventions().locale_key() == call.instruction.number);
+}>;
 
 const Routine check_code = looking<[](const Call& call) {
   return checked(call[0].is_lambda() && Closure::of(call[0]).code.id == call.instruction.number);
@@ -249,11 +307,25 @@ const Routine read_finished = routine<[](const Call& call) {
 
 const Routine contents = looking<[](const Call& call) { return contents_of(call[0], call.shape()); }>;
 const Routine dense_contents = routine<dense_contents_of>;
-const Routine element = looking<[](const Call& call) { return call[0].array().borrow(call.instruction.number); }>;
+
+const Routine element = looking<[](const Call& call) {
+  return call[0].array().borrow(call.size() == 1 ? call.instruction.number : size_t(call[1].number()));
+}>;
+
+const Routine line = routine<[](const Call& call) {
+  Table part(call[0], call.evaluator.cells());
+  if (call[1].number() >= 0) part = part.row(int(call[1].number()));
+  if (call[2].number() >= 0) part = part.column(int(call[2].number()));
+  return part.to_value();
+}>;
+
 const Routine extent = looking<extent_of>;
 const Routine check_not_available =
     looking<[](const Call& call) { return checked(call[0].error().kind == ErrorKind::na); }>;
-const Routine length = looking<[](const Call& call) { return Value(call[0].text().size()); }>;
+
+const Routine text_of = routine<[](const Call& call) {
+  return std::isfinite(call[0].number()) ? to_text(call[0], call.evaluator.conventions()) : failed();
+}>;
 
 const Routine text_key = routine<text_key_of>;
 
@@ -268,18 +340,18 @@ const Routine single = kEvaluating<single_value>;
 const Routine keep = routine<[](const Call& call) { return call[0]; }>;
 const Routine retag = looking<[](const Call& call) { return tagged(call.instruction.number, call[0].number()); }>;
 
-const Routine make_array = routine<[](const Call& call) -> Value {
+const Routine make_array = renewing<[](const Call& call, Value& result) {
   const int columns = int(call.instruction.number);
   const Size size{int(call.size()) / columns, columns};
   if (std::all_of(call.operands, call.operands + call.size(),
                   [](const Value* element) { return element->is_plain_number(); })) {
-    NumericArray array = new_numeric_array(size);
-    for (size_t i = 0; i < call.size(); ++i) array.numbers[i] = call[i].number();
-    return std::move(array.value);
+    double* numbers = renew_numbers(result, size, kAutomatic);
+    for (size_t i = 0; i < call.size(); ++i) numbers[i] = call[i].number();
+    return;
   }
   ArrayBuilder builder(size);
   for (size_t i = 0; i < call.size(); ++i) builder.push(call[i]);
-  return builder.finish();
+  result = builder.finish();
 }>;
 
 const Routine make_closure = routine<[](const Call& call) {
@@ -288,12 +360,28 @@ const Routine make_closure = routine<[](const Call& call) {
   return Value::adopt(Type::lambda, made);
 }>;
 
-const Routine make_character = routine<[](const Call& call) {
-  const auto byte = char(call[0].number());
-  return Value(std::string_view(&byte, 1));
-}>;
+const Routine make_character = looking<[](const Call& call) { return character_of(call[0].number()); }>;
 
 const Routine random = routine<[](const Call& call) { return Value(call.evaluator.random()); }>;
+
+const Routine begin_array = renewing<[](const Call& call, Value& result) {
+  const Size size{int(call[0].number()), int(call[1].number())};
+  const Meaning meaning = meaning_of(call);
+  meaning.kind == Meaning::Kind::value ? void(renew_values(result, size))
+                                       : void(renew_numbers(result, size, meaning.format));
+}>;
+
+const Routine put = kEvaluating<[](const Call& call) {
+  const Value& given = call[2];
+  const bool is_wrapped = given.is_array() && given.array().count() == 1;
+  if (!is_wrapped && !is_single_or_cell(given)) return failed();
+  Value element = is_wrapped ? given.array().at(0) : call.evaluator.dereference(given);
+  element.own();
+  const_cast<Value&>(call[0].array().values()[size_t(call[1].number())]) = std::move(element);
+  return Value();
+}>;
+
+const Routine end_array = renewing<end_array_into>;
 
 const Routine call_builtin = kEvaluating<call_any_builtin>;
 

@@ -14,7 +14,16 @@ double short_text_key(std::string_view text, bool ignores_case);
 
 namespace sheaf::typed::routines {
 
-enum class Extent : uint8_t { rows, columns, vector_length };
+enum class Extent : uint8_t { rows, columns, bytes };
+
+// What the doubles of an array stand for.
+struct Meaning {
+  enum class Kind : uint8_t { number, boolean, character, value };
+
+  Kind kind = Kind::number;
+  bool may_be_single = false;  // one element is given by itself, and not as an array
+  Format format;
+};
 
 // The loop's own values.
 extern const Routine argument;   // what input `number` gives in this step
@@ -25,19 +34,24 @@ extern const Routine output;     // stores the step's result
 extern const Routine observe;              // notes the operand's shape at the site
 extern const Routine check_tag;            // that it is `number`
 extern const Routine check_type;           // the same
+extern const Routine check_same;           // that the two operands are identical
+extern const Routine check_locale;         // that its key is `number`
+extern const Routine check_single;         // that the operand is a single value or a cell
 extern const Routine check_code;           // that the operand is a closure whose code has the id `number`
 extern const Routine capture;              // number `number` of the operand, or else of the loop's closure
 extern const Routine read;                 // what the cells hold, for a range of the Shape in `number`
 extern const Routine read_finished;        // the same, but it checks that none is pending
 extern const Routine contents;             // the address of the numbers or bytes of a value of the Shape in `number`
 extern const Routine dense_contents;       // the address of a table as doubles, with NaN for all but the tag `number`
-extern const Routine element;              // of an array, at `number`
+extern const Routine element;              // of an array, at `number` or else at the second operand
+extern const Routine line;                 // of a table, at a row and a column counted from 0; -1 takes them all
 extern const Routine extent;               // the Extent `number`; checks that the operand is no error
 extern const Routine check_not_available;  // that an error is #N/A
-extern const Routine length;               // of an ASCII text
+extern const Routine text_of;              // a number, as text parameters take it
 extern const Routine text_key;  // as `=` sees the operand if `number` is set; otherwise it checks that it is a text
 extern const Routine truth;     // checks that the operand is a single value that converts to a boolean
-extern const Routine single;    // checks that the operand is a single value or a cell, and gives that value
+extern const Routine single;    // checks that the operand is a single value or a cell, and gives that value; with
+                                // `number` set, an array that holds no error passes too
 
 // Making values.
 extern const Routine keep;          // an owner of the operand
@@ -46,6 +60,11 @@ extern const Routine make_array;    // `number` columns wide
 extern const Routine make_closure;  // of the Code in `data`
 extern const Routine make_character;
 extern const Routine random;
+
+// An inner loop's results. The first and the last have a Meaning in `number`.
+extern const Routine begin_array;  // of the operands' rows and columns
+extern const Routine put;          // into the first operand, at the second; checks that the third is a single value
+extern const Routine end_array;    // the value that the operand stands for
 
 // Whatever is not lowered.
 extern const Routine call_builtin;        // the Builtin in `data`

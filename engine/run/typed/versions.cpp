@@ -12,7 +12,7 @@ namespace typed {
 namespace {
 
 constexpr auto kRelaxed = std::memory_order_relaxed;
-constexpr int kMostBuilds = 12;
+constexpr int kMostBuilds = 20;
 constexpr int kMostFutileBuilds = 2;  // with no site to blame, they can only look at other samples
 constexpr int64_t kStepsRemembered = 4096;
 constexpr int64_t kStepsForEachFailure = 16;
