@@ -175,6 +175,8 @@ HttpServer::~HttpServer() = default;
 
 uint16_t HttpServer::port() const { return parts_->acceptor.local_endpoint().port(); }
 
+void HttpServer::post(std::function<void()> work) { asio::post(parts_->context, std::move(work)); }
+
 void HttpServer::run(const Handlers& handlers) {
   parts_->accept(handlers);
   parts_->await_signal(handlers);

@@ -49,6 +49,8 @@ class HttpServer {
 
   uint16_t port() const;
   void run(const Handlers& handlers);
+  // Any thread may call this. The work is done within run(), which passes on what it throws.
+  void post(std::function<void()> work);
 
  private:
   struct Parts;

@@ -16,7 +16,7 @@ struct ServerOptions {
 };
 
 // Returns after a signal. With unsaved changes, Ctrl-C must be repeated, and the other signals leave them in a new
-// file. The session needs a history, and its edits so far count as unsaved.
-void serve(Session session, const std::shared_ptr<Supervisor>& supervisor, const ServerOptions& options);
+// file. `open` runs on another thread. Its session needs a history, and the edits in that count as unsaved.
+void serve(const std::function<Session()>& open, std::shared_ptr<Supervisor> supervisor, const ServerOptions& options);
 
 }  // namespace sheaf::web

@@ -1,6 +1,8 @@
 """`sheaf open` without a browser: who gets in, bad requests, stopping, and the rules of edits in a grid."""
 
+import json
 import os
+import random
 import signal
 import socket
 import time
@@ -138,8 +140,14 @@ def test_the_browsers_command_line_has_only_a_ticket_for_one_visit(serve):
 
 
 def test_a_port_in_use_and_a_broken_file_are_named(sheaf, server):
-    assert f"port {server.port}" in sheaf("open", "a.sheet", "--port", server.port, status=2).stderr
-    assert "b.sheet:1" in sheaf("open", write("A1 = (\n", "b.sheet"), status=2).stderr
+    assert f"port {server.port}" in sheaf("open", "a.sheet", "--no-browser", "--port", server.port, status=2).stderr
+    assert "b.sheet:1" in sheaf("open", write("A1 = (\n", "b.sheet"), "--no-browser", status=2).stderr
+
+
+def test_a_large_file_is_served_or_refused_once_it_has_loaded(sheaf, serve):
+    lines = "".join(f"A{row} = {row} + B{row}\n" for row in range(1, 40_000))
+    assert texts(serve(write(lines)), 1, 1) == [["1"]]
+    assert "b.sheet:40000" in sheaf("open", write(lines + "B1 = (", "b.sheet"), "--no-browser", status=2).stderr
 
 
 def test_ctrl_c_stops_at_once_if_all_is_saved(serve):
@@ -216,6 +224,13 @@ def test_typing_follows_sheets_and_survives_saving(serve, server, typed, shown, 
     assert texts(server, 1, 1) == texts(serve("a.sheet"), 1, 1) == [[shown]]
 
 
+def test_a_plain_number_keeps_the_format_of_the_one_that_it_replaces(serve):
+    server = serve(write("A1:B1: $1,200\nC1: text\n"))
+    for column, text in enumerate(["15000", "5%", "7"]):
+        server.ask("type", text=text, **cells(0, column))
+    assert saved(server) and texts(serve("a.sheet"), 1, 3) == texts(server, 1, 3) == [["$15,000", "5%", "7"]]
+
+
 def test_a_fill_is_saved_as_one_statement(serve):
     server = serve(write("A1: 1\nB1 = A1 * $A$1\n"))
     server.ask("fill", direction="down", **cells(0, 0, 99, 1))
@@ -275,3 +290,39 @@ def test_settings_on_the_command_line_count_as_unsaved(serve):
     server = serve(write("A1: 1\n"), "--set", "A1=2")
     assert server.ask("status", version=0)["state"]["unsaved"]
     assert texts(server, 1, 1) == [["2"]]
+
+
+def random_edit(server, draw):
+    def block():
+        top, left = draw.randrange(8), draw.randrange(5)
+        return cells(top, left, top + draw.choice([0, 0, 1, 3]), left + draw.choice([0, 0, 1, 2]))
+
+    def send(route, **asked):
+        return json.loads(server.request("POST", f"/api/{route}?{server.query}", json.dumps(asked).encode()).text)
+
+    typed = ["", "1", "2.5", "7%", "$3", "2026-03-01", "x", "'5", "a|b", "TRUE", "=ROW()", "=$G$1 + G2", "=SEQUENCE(2)"]
+    kind = draw.choice(["type", "type", "fill", "copy", "cut", "text", "insert", "remove", "undo", "redo"])
+    if kind in ("copy", "cut"):
+        send("paste", text=send(kind, **block()).get("text", ""), **block())
+    elif kind == "text":
+        send("paste", text="\n".join("\t".join(draw.choices(typed, k=draw.randint(1, 3))) for _ in "ab"), **block())
+    else:
+        direction, lines = draw.choice([("down", "rows"), ("right", "columns")])
+        send(kind, text=draw.choice(typed), direction=direction, lines=lines, **block())
+
+
+@pytest.mark.parametrize("ending", ["sheet", "xlsx"])
+@pytest.mark.parametrize("seed", range(4))
+def test_random_edits_are_saved_as_shown_and_can_all_be_undone(sheaf, serve, ending, seed):
+    write("table A1\n  | a | 1 |\n  | b | 2 |\n  | c | 3 |\nC1:C6 = B1 * 2\nD2:E3: 9\nG1:G2: 4\n")
+    if ending == "xlsx":
+        sheaf("convert", "a.sheet", "a.xlsx")
+    server, draw = serve(f"a.{ending}"), random.Random(seed)
+    at_first = texts(server, 30, 20)
+    for _ in range(40):
+        random_edit(server, draw)
+    server.ask("save", lose=True)
+    assert texts(serve(f"a.{ending}"), 30, 20) == texts(server, 30, 20)
+    for _ in range(80):
+        server.ask("undo")
+    assert texts(server, 30, 20) == at_first

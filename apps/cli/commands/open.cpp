@@ -25,9 +25,12 @@ Status run(Invocation& invocation) {
                                          print_note("Ctrl-C stops.", Style::dim);
                                        },
                                    .on_note = [](std::string_view note) { print_note(note); }};
-  Session session = invocation.open_to_edit(invocation.text("FILE"));
-  invocation.apply_settings(session);
-  web::serve(std::move(session), supervisor(), options);
+  const auto open = [&] {
+    Session session = invocation.open_to_edit(invocation.text("FILE"));
+    invocation.apply_settings(session);
+    return session;
+  };
+  web::serve(open, supervisor(), options);
   return Status::success;
 }
 

@@ -25,7 +25,14 @@ std::string typed_in(const Workbook& workbook, Cell cell) {
 void type_as_in_sheets(Session& session, const Range& cells, Position active, std::string_view text) {
   if (text.empty()) return clear_cells(session, cells);
   const Workbook& workbook = session.workbook();
-  if (!is_formula_input(text)) return session.set(cells, parse_input(text, workbook.conventions()));
+  if (!is_formula_input(text)) {
+    const Value typed = parse_input(text, workbook.conventions());
+    const Cell cell{cells.sheet, active.row, active.column};
+    // A `format` line holds for the new input by itself.
+    const bool inherits =
+        typed.is_number() && typed.format().is_automatic() && workbook.formats(Range::of(cell)).empty();
+    return session.set(cells, inherits ? Value(typed.number(), workbook.input(cell).format()) : typed);
+  }
   const FormulaPtr formula = formula_from(with_brackets_closed(text), workbook, active);
   session.type(cells, '=' + source_at(*formula, {cells.top, cells.left}));
 }

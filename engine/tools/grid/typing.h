@@ -15,6 +15,7 @@ std::string as_typed(const Value& input, const Conventions& conventions);
 std::string typed_in(const Workbook& workbook, Cell cell);
 
 // One edit. The text is typed into `active` and filled over the cells, and a formula's open brackets are closed.
+// A plain number takes the format of the one that it replaces.
 void type_as_in_sheets(Session& session, const Range& cells, Position active, std::string_view text);
 
 // One edit, or none if the cells hold no input or formula.
