@@ -62,11 +62,11 @@ class Work {
     calculated_ =
         std::make_shared<Calculated>(job_.text, Session(text.content, text.source.path, standard_functions(), options));
     const Document& document = calculated_->session.document();
-    analysis_.definitions = std::make_shared<Workbook>(definitions_of(document.workbook));
-    analysis_.files = document.files;
-    report(Stage::loaded);
     analysis_.findings = check(document, text.source);
     report(Stage::checked);
+    analysis_.definitions = std::make_shared<Workbook>(definitions_of(document.workbook));
+    analysis_.files = document.files;
+    report(Stage::defined);
   }
 
   // Sheets' limit on steps ends a runaway formula with an error, so a second try under it gives all other values.

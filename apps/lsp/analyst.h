@@ -15,7 +15,7 @@ namespace sheaf::lsp {
 
 // What is known so far about one version of a file. The analyst no longer touches anything that it has reported.
 struct Analysis {
-  enum class Stage : uint8_t { begun, loaded, checked, finished };
+  enum class Stage : uint8_t { begun, checked, defined, finished };
 
   Stage stage = Stage::begun;
   TextPtr text;

@@ -244,7 +244,7 @@ class Server {
   void analyse_readers_of(const Text& text) {
     for (auto& [uri, other] : files_) {
       const std::vector<std::string>& read = other.latest_loaded.files;
-      const bool may_read = other.analysis.stage == Stage::begun || std::ranges::count(read, text.source.path) > 0;
+      const bool may_read = other.analysis.stage < Stage::defined || std::ranges::count(read, text.source.path) > 0;
       if (may_read && uri != text.uri) analyse(other);
     }
   }
@@ -275,10 +275,11 @@ class Server {
     const auto found = files_.find(analysis.text->uri);
     if (found == files_.end()) return;
     File& file = found->second;
-    if (analysis.definitions) file.latest_loaded = {Stage::loaded, analysis.text, analysis.definitions, analysis.files};
+    if (analysis.definitions)
+      file.latest_loaded = {Stage::defined, analysis.text, analysis.definitions, analysis.files};
     if (job != file.job) return;
     const bool is_news =
-        file.analysis.stage != Stage::checked || file.analysis.findings.size() != analysis.findings.size();
+        file.analysis.stage < Stage::checked || file.analysis.findings.size() != analysis.findings.size();
     file.analysis = analysis;
     if (analysis.stage >= Stage::checked && is_news) publish(*file.text, analysis.findings);
     if (analysis.stage >= Stage::checked) file.outdated.reset();
@@ -298,7 +299,7 @@ class Server {
 
   bool answer_if_ready(const Waiting& waiting) {
     const File& file = *waiting.file;
-    const Stage wanted = waiting.request->need >= Need::results_if_soon ? Stage::finished : Stage::loaded;
+    const Stage wanted = waiting.request->need >= Need::results_if_soon ? Stage::finished : Stage::defined;
     if (file.analysis.stage < wanted && Clock::now() < waiting.deadline) return false;
     const auto& definitions = file.latest_loaded.definitions;
     const Subject subject{*file.text, definitions ? *definitions : no_definitions_, file.analysis.results.get(),

@@ -10,13 +10,13 @@ namespace {
 constexpr size_t kMostSuggested = 500;
 
 template <class Key, class Definition>
-void put(std::map<Key, size_t>& indexes, Key key, std::deque<Definition>& all, Definition&& definition) {
+void put(auto& indexes, Key key, std::deque<Definition>& all, Definition&& definition) {
   const auto [entry, is_new] = indexes.try_emplace(std::move(key), all.size());
   (is_new ? all.emplace_back() : all[entry->second]) = std::forward<Definition>(definition);
 }
 
 template <class Key, class Definition>
-void take_out(std::map<Key, size_t>& indexes, const Key& key, std::deque<Definition>& all) {
+void take_out(auto& indexes, const Key& key, std::deque<Definition>& all) {
   const auto entry = indexes.extract(key);
   if (!entry) return;
   all.erase(all.begin() + ptrdiff_t(entry.mapped()));

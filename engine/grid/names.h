@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <map>
+#include <unordered_map>
 
 #include "engine/compile/compiler.h"
 
@@ -39,7 +40,7 @@ class Names final : public Scope {
   std::deque<NamedFunction> functions_;
   std::deque<NamedRange> ranges_;
   std::map<std::string, int> sheet_indexes_;
-  std::map<std::string, size_t> function_indexes_;
+  std::unordered_map<std::string, size_t> function_indexes_;
   std::map<std::pair<std::string, int>, size_t> range_indexes_;  // by name and scope
 };
 

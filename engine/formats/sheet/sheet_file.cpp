@@ -110,9 +110,10 @@ FormulaPtr SheetFile::formula(const Statement& statement, std::string_view part,
 }
 
 bool SheetFile::check_name(const Statement& statement, std::string_view part) {
+  if (good_names.contains(part)) return true;
   const FormulaPtr parsed = parse_or_spoil(part);
   const SyntaxKind kind = parsed->root().kind;
-  if (kind == SyntaxKind::name) return true;
+  if (kind == SyntaxKind::name) return good_names.insert(part).second;
   const char* cause =
       kind == SyntaxKind::reference ? "it is a cell's address" : "it reads as a value or starts like one";
   fail(statement, part, fmt::format("{} cannot be a name, as {}", part, cause));

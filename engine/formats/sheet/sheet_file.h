@@ -18,7 +18,8 @@ struct SheetFile {
   std::vector<Diagnostic> ambiguous;
   SourcePlace last_place;
   const char* last_placed = nullptr;
-  std::set<const char*> broken;  // the formulas of statements whose fault is known
+  std::set<const char*> broken;           // the formulas of statements whose fault is known
+  std::set<std::string_view> good_names;  // as parameters' names recur, and checking one takes a parse
 
   void fail(int line, std::string_view part, std::string message);
   void fail(const Statement& statement, std::string_view part, std::string message);
