@@ -63,7 +63,7 @@ constexpr auto kConvert = [](Context& context, const Value& digits, Places place
 constexpr double kBitsLimit = 0x1p48;
 constexpr NumberRule kShiftRule{.low = -53, .high = 53};
 
-bool fits_bits(double number) { return number >= 0 && number < kBitsLimit && number == std::floor(number); }
+bool fits_bits(double number) { return number >= 0 && number < kBitsLimit && number == double(int64_t(number)); }
 Value bits_error() { return num_error("bits are those of a whole number from 0 to 2^48 - 1"); }
 
 template <class Operation>
@@ -75,7 +75,8 @@ constexpr auto kBitwise = [](double a, double b) -> Value {
 template <int kDirection>
 constexpr auto kShift = [](double number, Checked<int64_t, kShiftRule> shift) -> Value {
   if (!fits_bits(number)) return bits_error();
-  const double shifted = std::floor(std::ldexp(number, kDirection * int(shift)));
+  const int64_t left = kDirection * shift;
+  const double shifted = left < 0 ? double(int64_t(number) >> -left) : number * double(int64_t{1} << left);
   return fits_bits(shifted) ? Value(shifted) : num_error("the result has more than 48 bits");
 };
 

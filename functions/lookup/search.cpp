@@ -6,6 +6,7 @@
 #include "engine/builtin/index_demand.h"
 #include "engine/run/select/sparse.h"
 #include "engine/value/coerce.h"
+#include "engine/value/decimal.h"
 #include "functions/criteria/text_search.h"
 
 namespace sheaf {
@@ -107,7 +108,25 @@ Found last_not_past(ValuesOfType& values, const Value& key, int sign) {
   return found;
 }
 
+// The same steps on numbers that lie together. Nothing if they do not, or if it meets a blank.
+std::optional<Found> last_number_not_past(const Table& line, double key, int sign) {
+  const CellBlock cells = line.count() > 0 ? line.block(0) : CellBlock{};
+  if (!cells.numbers || cells.count < line.count() || std::isnan(cells.numbers[line.count() - 1])) return std::nullopt;
+  int low = 0;
+  for (int high = int(line.count()) - 1; low <= high;) {
+    const int middle = (low + high + 1) / 2;
+    if (std::isnan(cells.numbers[middle])) return std::nullopt;
+    const bool is_past = compare_numbers(cells.numbers[middle], key) * sign > 0;
+    high = is_past ? middle - 1 : high;
+    low = is_past ? low : middle + 1;
+  }
+  return low > 0 ? Found(low - 1) : Found();
+}
+
 Found halve(Context& context, const Table& line, const Value& key, Match match, int sign) {
+  if (key.is_number() && match == (sign > 0 ? Match::or_smaller : Match::or_larger)) {
+    if (const std::optional<Found> found = last_number_not_past(line, key.number(), sign)) return *found;
+  }
   ValuesOfType values(context, line, key.type());
   const Found before = last_not_past(values, key, sign);
   if (match == (sign > 0 ? Match::or_smaller : Match::or_larger)) return before;

@@ -13,7 +13,9 @@ namespace {
 double round_down(double value) {
   const double below = std::floor(value);
   // From 1e15 up the 15 digits end before the units, so the next whole number is no nearer to them.
-  return below != value && std::abs(value) < 1e15 && compare_numbers(value, below + 1) == 0 ? below + 1 : below;
+  const bool counts_as_next =
+      nearly_tied(value, below + 1) && below != value && std::abs(value) < 1e15 && same_15_digits(value, below + 1);
+  return counts_as_next ? below + 1 : below;
 }
 double round_up(double value) { return 0.0 - round_down(-value); }  // never -0
 double round_in(double value) { return value < 0 ? round_up(value) : round_down(value); }

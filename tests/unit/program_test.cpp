@@ -141,7 +141,9 @@ class ProgramGenerator {
                       a, of_element());
       case 2:
         return one_of({"ARRAYFORMULA({} * {})", "ARRAYFORMULA(MOD({}, 3) + {})", "ARRAYFORMULA({} > {})",
-                       "ARRAYFORMULA(1 / {} - {})", "ARRAYFORMULA(IF({0} > 2, {1}, -1))", "ARRAYFORMULA(N({} <= {}))",
+                       "ARRAYFORMULA(1 / {} - {})", "ARRAYFORMULA(IF({0} > 2, {1}, -1))",
+                       "ARRAYFORMULA(IF({0} > 2, ROUND({1}) & \"\", SEQUENCE(len)))",
+                       "ARRAYFORMULA(IF({0} < {1}, N({0}), SEQUENCE(len)))", "ARRAYFORMULA(N({} <= {}))",
                        "ARRAYFORMULA(IFERROR(SQRT({} - {}), 0))"},
                       a, below(2) ? list(0) : scalar(0));
       case 3:
@@ -188,17 +190,19 @@ class ProgramGenerator {
              a + ")";
     return one_of({"INDEX({}, 1 + MOD({}, 2))", "MAX({}, {})", "SUMPRODUCT({0}, SEQUENCE(len)) + {1}",
                    "SUMXMY2({0}, SEQUENCE(len, 1, {1}))", "REDUCE({1}, {0}, LAMBDA(o, z, o / 2 - z))",
-                   "SUM(ARRAYFORMULA({} * {}))", "SUMPRODUCT({} > {})", "INDEX({}, len, 1) * {}"},
+                   "SUM(ARRAYFORMULA({} * {}))", "SUMPRODUCT({} > {})", "INDEX({}, len, 1) * {}",
+                   "IFERROR(INDEX({}, {}), -1)", "IFERROR(2 * INDEX({}, {}, 1), x)"},
                   a, scalar(0));
   }
 
   std::string letter(int depth) {
     if (depth == 0) return "MID(t, j, 1)";
-    return one_of({"UPPER({0})", "LOWER({0})", "CHAR(CODE({0}) + {1})", "IF({0} < \"h\", \"-\", {0})",
-                   "IF(ISNUMBER(FIND({0}, \"aeiou\")), {0}, \"\")", "IFERROR({0} * 2, {0})",
-                   "SUBSTITUTE({0}, \" \", \"_\")", "IFERROR(SEARCH({0}, t), 0)", "REGEXMATCH({0}, \"[a-k]\")",
-                   "({0} & {1})", "IFNA(VALUE({0}), 1)", "IF(ISNUMBER({0}), 1, {0})"},
-                  letter(depth - 1), scalar(0));
+    return one_of(
+        {"UPPER({0})", "LOWER({0})", "CHAR(CODE({0}) + {1})", "IF({0} < \"h\", \"-\", {0})",
+         "IF(ISNUMBER(FIND({0}, \"aeiou\")), {0}, \"\")", "IFERROR({0} * 2, {0})", "SUBSTITUTE({0}, \" \", \"_\")",
+         "IFERROR(SEARCH({0}, t), 0)", "REGEXMATCH({0}, \"[a-k]\")", "({0} & {1})", "IFNA(VALUE({0}), 1)",
+         "(MID(t, j + 1, {1}) & {0})", "RIGHT({0} & LEFT(t, j), {1})", "IF(ISNUMBER({0}), 1, {0})"},
+        letter(depth - 1), scalar(0));
   }
 
   std::string word(int depth) {

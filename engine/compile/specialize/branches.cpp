@@ -8,6 +8,8 @@ namespace {
 
 using Kind = Symbol::Kind;
 
+constexpr uint64_t kEachChoiceRole = 22;
+
 // Doing a few quick instructions that were not needed costs less than a jump that was guessed wrongly.
 bool is_cheap(const Region& region) {
   constexpr size_t kFew = 3;
@@ -125,17 +127,28 @@ Ref Lowering::condition(const Symbol& value, const Expression& e) {
   return builder_.add({.op = Op::unbox, .operands = {truth}, .number = Value(false).tag()}, false);
 }
 
-// IF over a small array of conditions evaluates both its branches.
-Lowered Lowering::branch_on_each(const Expression& e, const Symbol& conditions) {
+// IF over an array of conditions, which must have several elements, evaluates both its branches.
+Symbol Lowering::branch_on_each(const Expression& e, const Symbol& conditions, Use use) {
   std::vector<Symbol> arguments = lower_all(std::span(e.children).subspan(1));
   arguments.insert(arguments.begin(), conditions);
   if (arguments.size() < 3) arguments.push_back(values_.constant(false));
-  return primitives_.broadcast(arguments, [&](Symbols single) -> Lowered {
-    if (!single[1].is_numeric() || !single[1].has_type_of(single[2])) return std::nullopt;
+  if (must_repeat_) return {};
+  const Lowered small = primitives_.broadcast(arguments, [&](Symbols single) -> Lowered {
+    if (!single[0].is_numeric() || !single[1].is_numeric() || !single[1].has_type_of(single[2])) return std::nullopt;
     Symbol chosen = single[1];
     chosen.ref = builder_.select(primitives_.truth(single[0]), single[1].ref, single[2].ref);
     return chosen;
   });
+  if (small) return *small;
+  const uint64_t key = mix_keys(key_of(e), kEachChoiceRole);
+  const Primitives::Collection each{{}, values_.site(key), key_of(e), use.fold};
+  const Lowered chosen = primitives_.broadcast_loop(arguments, each, false, [&](Symbols single) {
+    return branch(
+        condition(single[0], e), {true, false}, mix_keys(key, 0), [&](Use) { return single[1]; },
+        [&](Use) { return single[2]; });
+  });
+  return chosen ? *chosen
+                : counted(Symbol::boxed(values_.evaluate(primitives_.call_of(*e.builtin, arguments)), key_of(e)));
 }
 
 // The cases of IFS, or with a subject those of SWITCH and CHOOSE, from argument `next` on.
@@ -163,7 +176,10 @@ Symbol Lowering::first_true(const Expression& e, size_t next, const Symbol* subj
 
 Symbol Lowering::unless_error(const Expression& e, Use use) {
   const bool catches_all = e.builtin->primitive == Primitive::catch_any;
-  Symbol tested = lower(e.children[0], {true, false});
+  Symbol tested = [&] {
+    const Scoped expecting(values_.expects_errors, catches_all);
+    return lower(e.children[0], {true, false});
+  }();
   const Branch fallback = [&](Use inner) {
     return e.children.size() > 1 ? lower(e.children[1], inner) : values_.constant({});
   };
@@ -212,9 +228,11 @@ Symbol Lowering::choice(const Expression& e, Use use) {
     return first_true(e, 1, &first, use);
   }
   if (values_.array_mode) {
-    if (const Symbol conditions = values_.unbox(first, kMaxUnrolled); conditions.shape().count() > 1) {
-      Lowered chosen = branch_on_each(e, conditions);
-      return chosen ? *chosen : give_up_on(e);
+    const Symbol small = values_.unbox(first, kMaxUnrolled);
+    if (small.shape().count() > 1) return branch_on_each(e, small, use);
+    if (const Elements* known = values_.known_elements(small); known && !known->is_range) {
+      builder_.guard(builder_.compute(Op::less, builder_.constant(1.0), known->count(builder_)), &site_of(e));
+      return branch_on_each(e, small, use);
     }
   }
   return branch(

@@ -115,7 +115,7 @@ Symbol Lowering::lower(const Expression& e, Use use) {
   const bool is_spent = --fuel_ < 0 || nesting_ >= kMostNesting || builder_.size() > kMostInstructions;
   if (!is_leaf(e) && (is_spent || site_of(e).strikes() > 0)) return by_tree(e);
   const Scoped nested(nesting_, nesting_ + 1);
-  return lower_kind(e, use);
+  return use.is_read ? values_.only_element(lower_kind(e, use)) : lower_kind(e, use);
 }
 
 std::vector<Symbol> Lowering::lower_all(std::span<const Expression> all, Use use) {

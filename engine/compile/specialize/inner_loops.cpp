@@ -105,9 +105,10 @@ Lowered Lowering::fold_loop(bool is_scan, Symbols arguments, const Symbol& lambd
 
   const uint64_t state_key = mix_keys(mix_keys(key, kStateRole), uint64_t(form));
   const auto step = [&](const Cursor& cursor) {
-    const Symbol state = start.is(Kind::boxed)
-                             ? Symbol::boxed(builder_.carry_box(start.ref), state_key)
-                             : fresh(start, [&](const Symbol& leaf) { return builder_.carry(leaf.ref); });
+    const Symbol state =
+        start.is(Kind::boxed)
+            ? Symbol::boxed(builder_.carry_box(start.ref), state_key)
+            : fresh(start, [&](const Symbol& leaf) { return builder_.carry(leaf.ref, !leaf.is(Kind::number)); });
     const Scoped innermost(state_, state);
     Symbol next = apply(lambda, {state, element_at(cursor)}, key, {false, !is_scan});
     if (state.is(Kind::boxed)) {
@@ -124,7 +125,7 @@ Lowered Lowering::fold_loop(bool is_scan, Symbols arguments, const Symbol& lambd
       next = state;
     }
     std::vector<Ref> numbers;
-    Symbol::for_each_leaf(next, [&](const Symbol& leaf) { numbers.push_back(builder_.finite(leaf.ref)); });
+    Symbol::for_each_leaf(next, [&](const Symbol& leaf) { numbers.push_back(leaf.ref); });
     auto number = numbers.begin();
     Symbol::for_each_leaf(state, [&](const Symbol& leaf) { builder_.pass_on(leaf.ref, *number++); });
     return is_scan ? next : state;

@@ -151,7 +151,7 @@ Lowered Primitives::broadcast_loop(Symbols arguments, Collection collection, boo
     if (has_many(operands[i])) {
       is_possible &= (arrays[i] = elements_of(operands[i], site)).has_value();
     } else {
-      is_possible &= values_.require_single(operands[i] = Values::only_element(operands[i].at(0, 0)));
+      is_possible &= values_.require_single(operands[i] = values_.only_element(operands[i].at(0, 0)));
     }
   }
   if (!is_possible) return std::nullopt;
@@ -320,6 +320,20 @@ Lowered Primitives::index_elements(const Builtin& builtin, Symbols arguments, Sy
   if (!table) return std::nullopt;
   const Ref zero = builder_.constant(0.0);
   const Ref one = builder_.constant(1.0);
+  // Where errors are expected, a position outside an array of numbers gives one, and the step goes on.
+  const bool may_miss = values_.expects_errors && table->type.is(Kind::number) && !table->is_range && !table->others &&
+                        std::ranges::none_of(positions, is_whole) &&
+                        (positions.size() > 1 || table->rows == one || table->columns == one);
+  Ref is_inside = one;
+  const auto offset = [&](const Symbol& position, Ref count, Site& blamed) {
+    if (!may_miss) return this->offset(position, count, blamed);
+    const Ref whole = builder_.compute(Op::truncate, builder_.finite(position.ref));
+    builder_.guard(builder_.compute(Op::negation, builder_.compute(Op::equal, whole, zero)), &blamed);
+    builder_.guard(builder_.compute(Op::less_equal, one, count), &blamed);
+    const Ref nearest = builder_.compute(Op::minimum, builder_.compute(Op::maximum, whole, one), count);
+    is_inside = builder_.compute(Op::both, is_inside, builder_.compute(Op::equal, nearest, whole));
+    return builder_.compute(Op::subtract, nearest, one);
+  };
   Cursor cursor;
   if (positions.size() > 1) {
     if (!is_whole(positions[0])) cursor.row = offset(positions[0], table->rows, site);
@@ -336,7 +350,11 @@ Lowered Primitives::index_elements(const Builtin& builtin, Symbols arguments, Sy
                    &site);
     cursor = table->cursor(builder_, offset(positions[0], table->count(builder_), site));
   }
-  if (cursor.index && !table->is_range) return table->read(builder_, cursor);
+  if (cursor.index && !table->is_range) {
+    Symbol element = table->read(builder_, cursor);
+    if (may_miss) element.ref = builder_.select(is_inside, element.ref, builder_.constant(NAN));
+    return element;
+  }
   Elements part = cursor.index ? table->moved(one, one, [cursor](const Cursor&) { return cursor; })
                                : table->part(builder_, cursor.row, cursor.column);
   if (!cursor.index) builder_.guard(builder_.compute(Op::less, one, part.count(builder_)), &site);

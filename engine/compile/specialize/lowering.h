@@ -103,7 +103,7 @@ class Lowering {
   Symbol choice(const Expression& e, Use use);
   Symbol first_true(const Expression& e, size_t next, const Symbol* subject, Use use);
   Symbol unless_error(const Expression& e, Use use);
-  Lowered branch_on_each(const Expression& e, const Symbol& conditions);
+  Symbol branch_on_each(const Expression& e, const Symbol& conditions, Use use);
   Ref condition(const Symbol& value, const Expression& e);
   Symbol branch(Ref condition, Use use, uint64_t key, const Branch& if_true, const Branch& if_false);
   void unify_characters(std::span<Symbol, 2> sides);

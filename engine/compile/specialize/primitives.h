@@ -19,6 +19,7 @@ class Primitives {
   // The key names the expression.
   Symbol operation(Operator op, Symbols operands, uint64_t key);
   Symbol call(const Builtin& builtin, Symbols arguments, uint64_t key);
+  Instruction call_of(const Builtin& builtin, Symbols arguments);  // of its body
   Symbol literal(const std::vector<std::vector<Symbol>>& rows, uint64_t key);
 
   // Applies `lower` to single values, and in array mode to each element of small arrays.
@@ -54,9 +55,8 @@ class Primitives {
   Lowered scalar_call(const Builtin& builtin, Symbols arguments, Site& site);
   Lowered type_test(Primitive test, const Symbol& value);
   Ref numeric_primitive(Primitive primitive, Ref a, Ref b, Site& site);
-  Lowered text_call(Primitive primitive, Symbols arguments, Site& site);
+  Lowered text_call(Primitive primitive, Symbols arguments, uint64_t key, Site& site);
   Lowered by_character(const Builtin& builtin, Symbols arguments, uint64_t key);
-  Instruction call_of(const Builtin& builtin, Symbols arguments);
 
   // Arrays, in arrays.cpp.
   Lowered array_call(const Builtin& builtin, Symbols arguments, uint64_t key, Site& site);

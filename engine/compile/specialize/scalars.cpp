@@ -1,4 +1,6 @@
 // The lowering of operators and of functions of single values.
+#include <cfloat>
+
 #include "engine/builtin/operators.h"
 #include "engine/compile/specialize/primitives.h"
 #include "engine/run/call.h"
@@ -10,6 +12,7 @@ namespace {
 
 using Kind = Symbol::Kind;
 
+constexpr uint64_t kCharacterRole = 21;
 constexpr uint64_t kTableRole = 17;
 constexpr uint64_t kEachRole = 15;
 constexpr uint64_t kEachLoopRole = 16;
@@ -165,7 +168,8 @@ Symbol Primitives::operation(Operator op, Symbols operands, uint64_t key) {
   }
   if (Lowered result = is_comparison(op) ? by_character(operator_builtin(op), operands, key) : std::nullopt)
     return *result;
-  Instruction operate{.number = uint64_t(op), .routine = routines::operate};
+  Instruction operate{.number = uint64_t(op),
+                      .routine = op == Operator::concat ? routines::concatenate : routines::operate};
   for (const Symbol& operand : operands) operate.operands.push_back(values_.box_value(operand));
   return Symbol::boxed(values_.evaluate(std::move(operate)), key);
 }
@@ -192,9 +196,14 @@ Ref Primitives::numeric_primitive(Primitive primitive, Ref a, Ref b, Site& site)
       const Ref quotient = builder_.compute(Op::divide, a, builder_.finite(b));
       guard_below(quotient, 1e12);
       const Ref whole = builder_.compute(Op::multiply, b, builder_.compute(Op::floor, quotient));
-      const Ref rest = builder_.finite(builder_.compute(Op::subtract, a, whole), &site);
+      const Ref rest = builder_.compute(Op::subtract, a, whole);
+      // A multiple of a modest divisor cannot overflow.
+      if (std::abs(builder_.known(b).value_or(DBL_MAX)) > 1e200) builder_.finite(rest, &site);
       const Ref above = builder_.compute(Op::maximum, rest, zero);
-      return builder_.select(builder_.compute(Op::less, zero, b), above, builder_.compute(Op::minimum, rest, zero));
+      const Ref chosen =
+          builder_.select(builder_.compute(Op::less, zero, b), above, builder_.compute(Op::minimum, rest, zero));
+      if (chosen.is_local()) builder_.assume_finite(chosen);
+      return chosen;
     }
     case Primitive::is_even:
     case Primitive::is_odd: {
@@ -250,25 +259,34 @@ Ref Primitives::position(const Symbol& number, Ref count, Site& site) {
   return whole;
 }
 
-Lowered Primitives::text_call(Primitive primitive, Symbols arguments, Site& site) {
-  const auto subject = [&] {
-    const std::optional<AsciiText> text = values_.as_text(arguments[0]);
-    return text ? text : values_.as_digits(values_.unbox(arguments[0]), site);
-  };
-  if (primitive == Primitive::length) {
-    if (arguments[0].is(Kind::character)) return values_.constant(1.0);
-    const std::optional<AsciiText> text = subject();
-    return text ? Lowered(Symbol::number(text->length)) : std::nullopt;
-  }
-  const bool takes_one =
-      arguments.size() == 1 || (arguments.back().is(Kind::number) && builder_.known(arguments.back().ref) == 1);
+Lowered Primitives::text_call(Primitive primitive, Symbols arguments, uint64_t key, Site& site) {
+  if (arguments[0].is(Kind::character))
+    return primitive == Primitive::length ? Lowered(values_.constant(1.0)) : std::nullopt;
+  const bool has_count = primitive == Primitive::middle || arguments.size() > 1;
   Symbol start = primitive == Primitive::middle ? values_.unbox(arguments[1]) : values_.constant(1.0);
-  const std::optional<AsciiText> text = takes_one ? subject() : std::nullopt;
-  if (!text || !start.is(Kind::number)) return std::nullopt;
-  if (primitive == Primitive::right) start.ref = text->length;
-  Instruction load{
-      .op = Op::load_byte, .operands = {text->address, position(start, text->length, site)}, .number = uint64_t(-1)};
-  return Symbol::character(builder_.reuse(std::move(load), false));
+  const Symbol count = has_count ? values_.unbox(arguments.back()) : values_.constant(1.0);
+  std::optional<AsciiText> text = values_.as_text(arguments[0]);
+  if (!text) text = values_.as_digits(values_.unbox(arguments[0]), site);
+  if (!text || !start.is(Kind::number) || !count.is(Kind::number)) return std::nullopt;
+  if (primitive == Primitive::length) return Symbol::number(text->length);
+
+  if (Site& beyond_end = values_.site(mix_keys(key, kCharacterRole));
+      builder_.known(count.ref) == 1 && beyond_end.strikes() == 0) {
+    if (primitive == Primitive::right) start.ref = text->length;
+    const Ref place = position(start, text->length, beyond_end);
+    return Symbol::character(
+        builder_.reuse({.op = Op::load_byte, .operands = {text->address, place}, .number = uint64_t(-1)}, false));
+  }
+  const Ref zero = builder_.constant(0.0);
+  const Ref length = builder_.compute(Op::truncate, builder_.finite(count.ref, &site));
+  builder_.guard(builder_.compute(Op::less_equal, zero, length), &site);
+  const Ref first = primitive == Primitive::right
+                        ? builder_.compute(Op::maximum, builder_.compute(Op::subtract, text->length, length), zero)
+                        : offset(start, builder_.constant(DBL_MAX), site);
+  Instruction cut{.operands = {text->box, values_.box(Symbol::number(first)), values_.box(Symbol::number(length))},
+                  .routine = routines::substring,
+                  .is_pure = true};
+  return Symbol::boxed(builder_.reuse(std::move(cut), true), key);
 }
 
 Symbol Primitives::call(const Builtin& builtin, Symbols arguments, uint64_t key) {
@@ -280,7 +298,7 @@ Symbol Primitives::call(const Builtin& builtin, Symbols arguments, uint64_t key)
   if (Site& site = values_.site(mix_keys(key, kSpeculationRole)); site.strikes() == 0) {
     Lowered result;
     if (primitive >= Primitive::length && primitive <= Primitive::right) {
-      result = text_call(primitive, arguments, site);
+      result = text_call(primitive, arguments, key, site);
     } else if (primitive == Primitive::exact) {
       result = same_text(arguments[0], arguments[1], false, site);
     } else if (!arguments.empty() && builtin.passing_of(0) == Passing::scalar) {
@@ -291,8 +309,7 @@ Symbol Primitives::call(const Builtin& builtin, Symbols arguments, uint64_t key)
     }
     const bool excludes_text =
         primitive == Primitive::is_number || primitive == Primitive::is_blank || primitive == Primitive::is_error;
-    if (!result && excludes_text && values_.as_text(Values::only_element(arguments[0])))
-      result = values_.constant(false);
+    if (!result && excludes_text && values_.as_text(arguments[0])) result = values_.constant(false);
     if (result) return *result;
   }
 

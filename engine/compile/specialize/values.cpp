@@ -28,6 +28,9 @@ Symbol Values::constant(const Value& value) {
 }
 
 Symbol Values::only_element(Symbol symbol) {
+  const Elements* known = known_elements(symbol);
+  if (known && !known->is_range && builder_.known(known->count(builder_)) == 1)
+    return known->read(builder_, known->cursor(builder_, builder_.constant(0.0)));
   symbol.is_array &= symbol.size.count() > 1;
   return symbol;
 }
@@ -437,7 +440,7 @@ std::optional<AsciiText> Values::as_text(const Symbol& symbol) {
       expect(symbol, true, [](Shape shape) { return shape.type == Type::text && shape.is_plain; });
   if (!expected) return std::nullopt;
   const Ref address = contents(expected->box, expected->shape, expected->site);
-  return AsciiText{address, extent(expected->box, address, routines::Extent::bytes)};
+  return AsciiText{expected->box, address, extent(expected->box, address, routines::Extent::bytes)};
 }
 
 std::optional<AsciiText> Values::as_digits(const Symbol& number, Site& site) {
@@ -447,7 +450,7 @@ std::optional<AsciiText> Values::as_digits(const Symbol& number, Site& site) {
                                           : box(number);
   const Ref text = inspect({.operands = {boxed}, .site = &site, .routine = routines::text_of});
   const Ref address = contents(text, {.type = Type::text, .is_plain = true}, &site);
-  return AsciiText{address, extent(text, address, routines::Extent::bytes)};
+  return AsciiText{text, address, extent(text, address, routines::Extent::bytes)};
 }
 
 }  // namespace sheaf::typed

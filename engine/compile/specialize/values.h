@@ -14,6 +14,7 @@ constexpr uint64_t mix_keys(uint64_t key, uint64_t more) {
 }
 
 struct AsciiText {
+  Ref box;
   Ref address;
   Ref length;
 };
@@ -25,8 +26,8 @@ class Values {
   Site& site(uint64_t key) { return request_.feedback.site(key); }
   Evaluator& evaluator() const { return request_.evaluator; }
   Symbol constant(const Value& value);
-  // For a use that takes an input of 1 by 1 as a single value.
-  static Symbol only_element(Symbol symbol);
+  // For a use that takes an array of 1 by 1 as its element.
+  Symbol only_element(Symbol symbol);
 
   // A routine that only looks at its operands: in the setup if those are invariant.
   Ref inspect(Instruction instruction);
@@ -75,7 +76,8 @@ class Values {
   bool array_mode = false;
   int depth = 0;
   bool is_in_function = false;
-  uint64_t branch_key = 0;  // names the innermost branch, if there is one
+  bool expects_errors = false;  // it stands in the first argument of IFERROR
+  uint64_t branch_key = 0;      // names the innermost branch, if there is one
 
  private:
   struct Expected {

@@ -1,6 +1,8 @@
 #include "engine/run/typed/allocation.h"
 
 #include <algorithm>
+#include <boost/dynamic_bitset.hpp>
+#include <functional>
 
 #include "engine/run/typed/arithmetic.h"
 
@@ -83,15 +85,63 @@ std::vector<double> frequencies_of(const Function& function) {
   return frequencies;
 }
 
+// Goes backward through the branches, since intervals alone would also keep what only the other arm reads or writes.
+std::vector<std::vector<int>> find_kept(const Function& function, const std::vector<Location>& locations) {
+  using Locals = boost::dynamic_bitset<>;
+  const int end = int(function.body.size());
+  const auto all_that = [&](const auto& holds) {
+    Locals locals(locations.size());
+    for (size_t i = 0; i < locations.size(); ++i) locals[i] = holds(locations[i]);
+    return locals;
+  };
+  Locals live = all_that([&](const Location& location) { return location.last > end; });
+  const std::function<void(const Instruction&)> read = [&](const Instruction& step) {
+    for (const Ref operand : step.operands) {
+      if (!operand.is_local()) continue;
+      const Instruction* fused = locations[operand.index].fused;
+      fused ? read(*fused) : void(live.set(operand.index));
+    }
+  };
+  std::vector<Locals> branches;
+  std::vector<Locals> loops;  // what lasts through each open one
+  std::vector<std::vector<int>> kept(end + 1);
+  for (int position = end; position > 0; --position) {
+    const Instruction& step = function.body[position - 1];
+    if (step.op == Op::end_if) branches.push_back(live);
+    if (step.op == Op::begin_else) std::swap(live, branches.back());
+    if (step.op == Op::begin_if) {
+      live |= branches.back();
+      branches.pop_back();
+    }
+    if (step.op == Op::end_loop) {
+      int begin = position - 1;
+      for (int open = 1; (open += int{function.body[begin - 1].op == Op::end_loop} -
+                                  int{function.body[begin - 1].op == Op::begin_loop}) > 0;)
+        --begin;
+      loops.push_back(all_that([&](const Location& one) { return one.first < begin && position <= one.last; }));
+    }
+    if (step.op == Op::tail_call) live.reset();
+    for (const Ref result : step.results) live.reset(result.index);
+    if (step.result.is_local()) live.reset(step.result.index);
+    if (!loops.empty()) live |= loops.back();
+    if (step.op == Op::begin_loop) loops.pop_back();
+    for (size_t local = live.find_first(); is_call(step.op) && local != Locals::npos; local = live.find_next(local)) {
+      // What lasts through a loop may seem live before it is first written, when its register is another's.
+      if (locations[local].first < position) kept[position].push_back(int(local));
+    }
+    read(step);
+  }
+  return kept;
+}
+
 }  // namespace
 
 Allocation::Allocation(const TypedProgram& program, const Function& function) : locations(program.boxes.size()) {
   find_lifetimes(program, function, locations);
-  std::vector<int> calls;
+  kept_across = find_kept(function, locations);
   size_t most_operands = 0;
-  for (size_t i = 0; i < function.body.size(); ++i) {
-    if (is_call(function.body[i].op)) calls.push_back(int(i) + 1);
-    if (function.body[i].op == Op::routine) most_operands = std::max(most_operands, function.body[i].operands.size());
+  for (const Instruction& step : function.body) {
+    if (step.op == Op::routine) most_operands = std::max(most_operands, step.operands.size());
   }
   frame_size = owners_offset = int(most_operands * sizeof(Value*));
   for (const Instruction& step : function.body) {
@@ -113,8 +163,10 @@ Allocation::Allocation(const TypedProgram& program, const Function& function) : 
   }
   const std::vector<double> frequencies = frequencies_of(function);
   std::vector<double> uses(locations.size());
+  std::vector<double> reloads(locations.size());
   std::vector<double> hottest(locations.size(), 1);
   for (size_t i = 0; i < function.body.size(); ++i) {
+    for (const int local : kept_across[i + 1]) reloads[local] += frequencies[i];
     for (const Ref operand : function.body[i].operands) {
       if (!operand.is_local()) continue;
       uses[operand.index] += frequencies[i];
@@ -130,27 +182,18 @@ Allocation::Allocation(const TypedProgram& program, const Function& function) : 
   std::vector<const Location*> tenants[kRegisters];
   for (const int local : order) {
     Location& location = locations[local];
-    double reloads = 0;
-    for (const int call : calls) {
-      // A recursion has paths that make no call, and those want the register.
-      if (location.first < call && call < location.last && function.body[call - 1].op != Op::call)
-        reloads += frequencies[call];
-    }
     // A register is free only after its last use, so that a result never overwrites an operand.
     const auto overlaps = [&](const Location* other) {
       return other->first <= location.last && location.first <= other->last;
     };
-    for (int reg = kScratchRegisters; reg < kRegisters && reloads <= 2 * uses[local]; ++reg) {
+    for (int reg = kScratchRegisters; reg < kRegisters && reloads[local] <= 2 * uses[local]; ++reg) {
       if (std::ranges::any_of(tenants[reg], overlaps)) continue;
       location.reg = reg;
       tenants[reg].push_back(&location);
-      in_registers.push_back(local);
       break;
     }
-    const auto next_call = std::lower_bound(calls.begin(), calls.end(), location.first + 1);
     const bool outlives_release = owner_count > 0 && location.last > int(function.body.size());
-    if (location.reg == Location::kNone || outlives_release ||
-        (next_call != calls.end() && *next_call < location.last)) {
+    if (location.reg == Location::kNone || outlives_release || reloads[local] > 0) {
       location.offset = std::exchange(frame_size, frame_size + sizeof(double));
     }
   }

@@ -27,7 +27,7 @@ struct Allocation {
   const Location& operator[](Ref local) const { return locations[local.index]; }
 
   std::vector<Location> locations;
-  std::vector<int> in_registers;
+  std::vector<std::vector<int>> kept_across;  // the locals that are read after the call at each position
   // The frame starts with room for a routine's operands, and then the boxes that own their values.
   int owners_offset = 0;
   int owner_count = 0;

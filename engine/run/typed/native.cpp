@@ -132,9 +132,9 @@ class Emitter : Xbyak::CodeGenerator {
   }
 
   void reload_after_call(int position) {
-    for (const int local : places_->in_registers) {
+    for (const int local : places_->kept_across[position]) {
       const Location& place = places_->locations[local];
-      if (place.first < position && position < place.last) vmovsd(Xmm(place.reg), ptr[rsp + place.offset]);
+      if (place.reg != Location::kNone) vmovsd(Xmm(place.reg), ptr[rsp + place.offset]);
     }
   }
 

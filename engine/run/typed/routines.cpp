@@ -337,7 +337,9 @@ const Routine truth = kEvaluating<[](const Call& call) {
 
 const Routine single = kEvaluating<single_value>;
 
-const Routine keep = routine<[](const Call& call) { return call[0]; }>;
+const Routine keep = renewing<[](const Call& call, Value& result) {
+  if (!result.is_same_as(call[0])) result = call[0];
+}>;
 const Routine retag = looking<[](const Call& call) { return tagged(call.instruction.number, call[0].number()); }>;
 
 const Routine make_array = renewing<[](const Call& call, Value& result) {
@@ -361,6 +363,12 @@ const Routine make_closure = routine<[](const Call& call) {
 }>;
 
 const Routine make_character = looking<[](const Call& call) { return character_of(call[0].number()); }>;
+
+const Routine substring = routine<[](const Call& call) {
+  const std::string_view text = call[0].text();
+  const auto within = [&](const Value& count) { return size_t(std::min(count.number(), double(text.size()))); };
+  return Value(text.substr(within(call[1]), within(call[2])));
+}>;
 
 const Routine random = routine<[](const Call& call) { return Value(call.evaluator.random()); }>;
 
@@ -391,6 +399,21 @@ const Routine operate = kEvaluating<[](const Call& call) {
   Frame frame{call.evaluator, nullptr, nullptr};
   return sheaf::operate(Operator(call.instruction.number), a, b, frame);
 }>;
+
+const Routine concatenate = [](Machine& machine, const Instruction& instruction, Value& result,
+                               Operands operands) noexcept {
+  constexpr size_t kShort = 256;
+  const auto is_plain = [](const Value& value) { return value.is_text() && !value.shared_text().is_sparkline(); };
+  if (!is_plain(*operands[0]) || !is_plain(*operands[1]) ||
+      operands[0]->text().size() + operands[1]->text().size() > kShort)
+    return operate(machine, instruction, result, operands);
+  return routine<[](const Call& call) {
+    if (call[0].text().empty() || call[1].text().empty()) return call[call[0].text().empty() ? 1 : 0];
+    char room[kShort];
+    const size_t first = call[0].text().copy(room, kShort);
+    return Value(std::string_view(room, first + call[1].text().copy(room + first, kShort - first)));
+  }>(machine, instruction, result, operands);
+};
 
 // The pieces are borrowed from the text, which outlives the step.
 const Routine split = [](Machine& machine, const Instruction& instruction, Value& result, Operands operands) noexcept {

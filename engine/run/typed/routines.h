@@ -59,6 +59,7 @@ extern const Routine retag;         // a number with the tag `number`
 extern const Routine make_array;    // `number` columns wide
 extern const Routine make_closure;  // of the Code in `data`
 extern const Routine make_character;
+extern const Routine substring;  // of an ASCII text, from an offset on and of at most a length
 extern const Routine random;
 
 // An inner loop's results. The first and the last have a Meaning in `number`.
@@ -69,6 +70,7 @@ extern const Routine end_array;    // the value that the operand stands for
 // Whatever is not lowered.
 extern const Routine call_builtin;        // the Builtin in `data`
 extern const Routine operate;             // the Operator `number`
+extern const Routine concatenate;         // as operate, but it joins two short texts itself
 extern const Routine split;               // as call_builtin, but it looks for kept pieces first
 extern const Routine join_literal;        // side by side if `number` is set, and otherwise stacked
 extern const Routine elementwise;         // the Elementwise in `data`
