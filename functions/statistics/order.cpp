@@ -37,7 +37,7 @@ class Ordered {
 
   // The number that has `index` others before it.
   double at(size_t index) {
-    if (!is_sorted_) std::nth_element(numbers_.begin(), numbers_.begin() + ptrdiff_t(index), numbers_.end());
+    if (!is_sorted_) select(ptrdiff_t(index));
     return numbers_[index] + 0.0;  // 0 and -0 may stand in either order
   }
 
@@ -67,6 +67,19 @@ class Ordered {
   }
 
  private:
+  // Near either end, one pass that keeps the few best has branches that the processor foresees.
+  void select(ptrdiff_t index) {
+    const ptrdiff_t few = std::ssize(numbers_) / 64;
+    const ptrdiff_t from_end = std::ssize(numbers_) - index;
+    if (index < few) {
+      std::partial_sort(numbers_.begin(), numbers_.begin() + index + 1, numbers_.end());
+    } else if (from_end <= few) {
+      std::partial_sort(numbers_.rbegin(), numbers_.rbegin() + from_end, numbers_.rend(), std::greater());
+    } else {
+      std::nth_element(numbers_.begin(), numbers_.begin() + index, numbers_.end());
+    }
+  }
+
   bool take(const Value& value) {
     if (value.is_error()) error_ = value;
     if (value.is_number()) {

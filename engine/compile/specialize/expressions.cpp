@@ -233,7 +233,11 @@ Symbol Lowering::elementwise(const Expression& e, Use use) {
 
   uint32_t arrays = 0;
   for (size_t i = 0; i < operands.size(); ++i) arrays |= uint32_t{values_.has_many(operands[i])} << i;
-  if (std::ranges::all_of(fused.conditions, [&](uint32_t read) { return (read & arrays) != 0; })) {
+  const auto has_index = [&](const Elementwise::Comparison& one) {
+    return values_.may_be_indexed(operands[one.left]) != values_.may_be_indexed(operands[one.right]);
+  };
+  if (std::ranges::none_of(fused.comparisons, has_index) &&
+      std::ranges::all_of(fused.conditions, [&](uint32_t read) { return (read & arrays) != 0; })) {
     const Primitives::Collection each{{},
                                       values_.site(mix_keys(key, kElementwiseRole)),
                                       fused.sum ? mix_keys(key, 1) : key,

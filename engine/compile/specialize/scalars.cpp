@@ -149,9 +149,10 @@ Symbol Primitives::operation(Operator op, Symbols operands, uint64_t key) {
       return *result;
   }
   const Collection each{{}, values_.site(mix_keys(key, kEachLoopRole)), key};
-  if (Lowered result = broadcast_loop(operands, each, false,
-                                      [&](Symbols single) { return operation(op, single, mix_keys(key, kEachRole)); }))
-    return *result;
+  if (!is_comparison(op) || values_.may_be_indexed(operands[0]) == values_.may_be_indexed(operands[1])) {
+    const auto on_elements = [&](Symbols single) { return operation(op, single, mix_keys(key, kEachRole)); };
+    if (Lowered result = broadcast_loop(operands, each, false, on_elements)) return *result;
+  }
   // Arithmetic reads a character as the number that it spells.
   for (size_t i = 0; i < operands.size() && op != Operator::concat && op != Operator::plus && !is_comparison(op); ++i) {
     const Lowered number =

@@ -352,6 +352,12 @@ bool Values::has_many(const Symbol& symbol) {
   return symbol.is(Kind::input) || symbol.is(Kind::array) ? symbol.size.count() > 1 : is_array(symbol);
 }
 
+bool Values::may_be_indexed(const Symbol& symbol) const {
+  constexpr int kFewestRows = 128;
+  return symbol.is(Kind::boxed) && symbol.ref.is_invariant() &&
+         Table(builder_.sample(symbol.ref), request_.evaluator.cells()).rows() >= kFewestRows;
+}
+
 bool Values::is_left_out(const Symbol& argument) const {
   return argument.is(Kind::boxed) && argument.ref.is_constant() && builder_.sample(argument.ref).is_blank();
 }

@@ -54,6 +54,7 @@ class Values {
   bool is_small(const Symbol& symbol);
   bool is_array(const Symbol& symbol);  // whether it is expected to be an array, or a range of several cells
   bool has_many(const Symbol& symbol);  // the same, but not if it is known to have one element
+  bool may_be_indexed(const Symbol& symbol) const;  // whether an index would compare with it sooner than a loop
   bool is_left_out(const Symbol& argument) const;
   void observe(const Symbol& symbol) { shape_of(symbol); }  // unless its site has seen enough
   int observations() const { return observations_; }        // how many places have been left boxed to be observed
