@@ -135,7 +135,7 @@ Symbol Primitives::literal(const std::vector<std::vector<Symbol>>& rows, uint64_
   const auto join = [&](Symbols parts, bool side_by_side, uint64_t own_key) {
     const std::optional<std::vector<Symbol>> blocks = parts.empty() ? std::nullopt : unbox_all(parts);
     if (Lowered joined = blocks ? stack(*blocks, side_by_side) : std::nullopt) return *joined;
-    Site& site = values_.site(mix_keys(own_key, kSpeculationRole));
+    Site& site = values_.site(mix_keys(own_key, Role::speculation));
     if (Lowered joined = parts.empty() ? std::nullopt : stack_loop(parts, side_by_side, own_key, site)) return *joined;
     Instruction instruction{.number = side_by_side, .routine = routines::join_literal};
     for (const Symbol& part : parts) instruction.operands.push_back(values_.box_value(part));

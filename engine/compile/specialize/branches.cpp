@@ -8,8 +8,6 @@ namespace {
 
 using Kind = Symbol::Kind;
 
-constexpr uint64_t kEachChoiceRole = 22;
-
 // Doing a few quick instructions that were not needed costs less than a jump that was guessed wrongly.
 bool is_cheap(const Region& region) {
   constexpr size_t kFew = 3;
@@ -140,7 +138,7 @@ Symbol Lowering::branch_on_each(const Expression& e, const Symbol& conditions, U
     return chosen;
   });
   if (small) return *small;
-  const uint64_t key = mix_keys(key_of(e), kEachChoiceRole);
+  const uint64_t key = mix_keys(key_of(e), Role::each_choice);
   const Primitives::Collection each{{}, values_.site(key), key_of(e), use.fold};
   const Lowered chosen = primitives_.broadcast_loop(arguments, each, false, [&](Symbols single) {
     return branch(

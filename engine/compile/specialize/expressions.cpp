@@ -12,8 +12,6 @@ namespace {
 using Kind = Expression::Kind;
 
 constexpr size_t kMostInstructions = 2000;
-constexpr uint64_t kHoistRole = 9;
-constexpr uint64_t kElementwiseRole = 20;
 
 bool is_leaf(const Expression& e) {
   return e.kind == Kind::constant || e.kind == Kind::variable || e.kind == Kind::reference || e.kind == Kind::lambda ||
@@ -64,7 +62,7 @@ Lowered Lowering::hoist(const Expression& e) {
   if (is_leaf(e) || e.analysis.has_many_inputs || e.analysis.is_volatile || moves ||
       !std::ranges::all_of(e.analysis.inputs, is_invariant))
     return std::nullopt;
-  Site& site = values_.site(mix_keys(key_of(e), kHoistRole));
+  Site& site = values_.site(mix_keys(key_of(e), Role::hoist));
   const auto is_constant = [&](Variable input) { return variable(input).ref.is_constant(); };
   const bool folds = e.analysis.is_light && !e.analysis.reads_cells && !e.analysis.has_calls &&
                      std::ranges::all_of(e.analysis.inputs, is_constant);
@@ -239,11 +237,11 @@ Symbol Lowering::elementwise(const Expression& e, Use use) {
   if (std::ranges::none_of(fused.comparisons, has_index) &&
       std::ranges::all_of(fused.conditions, [&](uint32_t read) { return (read & arrays) != 0; })) {
     const Primitives::Collection each{{},
-                                      values_.site(mix_keys(key, kElementwiseRole)),
+                                      values_.site(mix_keys(key, Role::elementwise)),
                                       fused.sum ? mix_keys(key, 1) : key,
                                       fused.sum ? Primitive::sum : use.fold};
     const Lowered result = primitives_.broadcast_loop(operands, each, !fused.conditions.empty(), [&](Symbols single) {
-      return enter(code, {single.begin(), single.end()}, mix_keys(key, kElementwiseRole), {true, false}, 0);
+      return enter(code, {single.begin(), single.end()}, mix_keys(key, Role::elementwise), {true, false}, 0);
     });
     if (result) return summed(*result);
   }

@@ -7,11 +7,6 @@ namespace {
 using Kind = Symbol::Kind;
 using Form = Guesses::Form;
 
-constexpr uint64_t kLoopRole = 11;
-constexpr uint64_t kPeelRole = 12;
-constexpr uint64_t kStateRole = 18;
-constexpr uint64_t kArgumentRole = 19;
-
 }  // namespace
 
 // A sequence costs less to count out than to read, even where it is an invariant.
@@ -28,7 +23,7 @@ Symbol Lowering::argument_at(const Symbol& table, const Elements& elements, Ref 
       {.operands = {values_.box(table), line(row), line(column)}, .routine = routines::line, .is_pure = true}, true);
   Elements part = elements.part(builder_, row, column);
   part.is_range = elements.is_range;
-  return values_.with_elements(box, std::move(part), mix_keys(key, kArgumentRole));
+  return values_.with_elements(box, std::move(part), mix_keys(key, Role::argument));
 }
 
 Lowered Lowering::map_loop(Primitive helper, Symbols tables, const Symbol& lambda, Primitives::Collection collection) {
@@ -89,7 +84,7 @@ Lowered Lowering::fold_loop(bool is_scan, Symbols arguments, const Symbol& lambd
                               : elements->read(builder_, cursor);
   };
   Form& form = guesses_.forms[key];
-  Site& peeling = values_.site(mix_keys(key, kPeelRole));
+  Site& peeling = values_.site(mix_keys(key, Role::peel));
   if (form == Form::after_first_step && (is_scan || peeling.strikes() > 0)) form = Form::boxed;
 
   // A REDUCE often starts from 0 and goes on with an array, and then its first step stands before the loop.
@@ -103,7 +98,7 @@ Lowered Lowering::fold_loop(bool is_scan, Symbols arguments, const Symbol& lambd
   if (form != Form::boxed) start = values_.unbox_unless_range(start);
   if (form == Form::boxed || !start.is_unboxed()) start = Symbol::boxed(values_.box(start), 0);
 
-  const uint64_t state_key = mix_keys(mix_keys(key, kStateRole), uint64_t(form));
+  const uint64_t state_key = mix_keys(mix_keys(key, Role::state), uint64_t(form));
   const auto step = [&](const Cursor& cursor) {
     const Symbol state =
         start.is(Kind::boxed)
@@ -168,7 +163,7 @@ Lowered Lowering::unrolled_loop(const Builtin& builtin, Symbols arguments, uint6
 Lowered Lowering::helper(const Builtin& builtin, Symbols arguments, uint64_t key, Use use) {
   const Primitive helper = builtin.primitive;
   if (Lowered result = unrolled_loop(builtin, arguments, key)) return result;
-  Site& site = values_.site(mix_keys(key, kLoopRole));
+  Site& site = values_.site(mix_keys(key, Role::loop));
   const Lowered lambda = site.strikes() == 0 ? values_.as_closure(arguments.back()) : std::nullopt;
   const Symbols tables = arguments.first(arguments.size() - 1);
   if (!lambda || lambda->code->parameters.size() != tables.size()) return std::nullopt;

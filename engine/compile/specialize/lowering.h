@@ -122,7 +122,7 @@ class Lowering {
   }
   uint64_t key_of(const Expression& e) const { return mix_keys(frame_->key, std::bit_cast<uintptr_t>(&e)); }
   // A strike here leaves the expression to the tree.
-  Site& site_of(const Expression& e) { return values_.site(mix_keys(key_of(e), 5)); }
+  Site& site_of(const Expression& e) { return values_.site(mix_keys(key_of(e), Role::tree)); }
 
   const Request& request_;
   const Loop& loop_;

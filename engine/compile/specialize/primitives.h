@@ -7,8 +7,6 @@
 
 namespace sheaf::typed {
 
-inline constexpr uint64_t kSpeculationRole = 4;  // of the site at which a strike leaves a call to the built-in's body
-
 using Symbols = std::span<const Symbol>;
 using Lowered = std::optional<Symbol>;
 

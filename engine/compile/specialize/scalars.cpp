@@ -12,11 +12,6 @@ namespace {
 
 using Kind = Symbol::Kind;
 
-constexpr uint64_t kCharacterRole = 21;
-constexpr uint64_t kTableRole = 17;
-constexpr uint64_t kEachRole = 15;
-constexpr uint64_t kEachLoopRole = 16;
-
 double power_kernel(double base, double exponent, double /*unused*/) {
   return arithmetic<Operator::power>(base, exponent);
 }
@@ -148,9 +143,9 @@ Symbol Primitives::operation(Operator op, Symbols operands, uint64_t key) {
     if (Lowered result = broadcast(operands, [&](Symbols single) { return scalar_operation(op, single); }))
       return *result;
   }
-  const Collection each{{}, values_.site(mix_keys(key, kEachLoopRole)), key};
+  const Collection each{{}, values_.site(mix_keys(key, Role::each_loop)), key};
   if (!is_comparison(op) || values_.may_be_indexed(operands[0]) == values_.may_be_indexed(operands[1])) {
-    const auto on_elements = [&](Symbols single) { return operation(op, single, mix_keys(key, kEachRole)); };
+    const auto on_elements = [&](Symbols single) { return operation(op, single, mix_keys(key, Role::each)); };
     if (Lowered result = broadcast_loop(operands, each, false, on_elements)) return *result;
   }
   // Arithmetic reads a character as the number that it spells.
@@ -163,7 +158,7 @@ Symbol Primitives::operation(Operator op, Symbols operands, uint64_t key) {
     return operation(op, numbers, key);
   }
   if (op == Operator::equal || op == Operator::not_equal) {
-    if (Lowered same = same_text(operands[0], operands[1], true, values_.site(mix_keys(key, kSpeculationRole)))) {
+    if (Lowered same = same_text(operands[0], operands[1], true, values_.site(mix_keys(key, Role::speculation)))) {
       return op == Operator::equal ? *same : Symbol::boolean(builder_.compute(Op::negation, same->ref));
     }
   }
@@ -271,7 +266,7 @@ Lowered Primitives::text_call(Primitive primitive, Symbols arguments, uint64_t k
   if (!text || !start.is(Kind::number) || !count.is(Kind::number)) return std::nullopt;
   if (primitive == Primitive::length) return Symbol::number(text->length);
 
-  if (Site& beyond_end = values_.site(mix_keys(key, kCharacterRole));
+  if (Site& beyond_end = values_.site(mix_keys(key, Role::character));
       builder_.known(count.ref) == 1 && beyond_end.strikes() == 0) {
     if (primitive == Primitive::right) start.ref = text->length;
     const Ref place = position(start, text->length, beyond_end);
@@ -296,7 +291,7 @@ Symbol Primitives::call(const Builtin& builtin, Symbols arguments, uint64_t key)
   if (primitive == Primitive::random)
     return Symbol::number(values_.number_in(builder_.add({.routine = routines::random}, true)));
 
-  if (Site& site = values_.site(mix_keys(key, kSpeculationRole)); site.strikes() == 0) {
+  if (Site& site = values_.site(mix_keys(key, Role::speculation)); site.strikes() == 0) {
     Lowered result;
     if (primitive >= Primitive::length && primitive <= Primitive::right) {
       result = text_call(primitive, arguments, key, site);
@@ -317,9 +312,9 @@ Symbol Primitives::call(const Builtin& builtin, Symbols arguments, uint64_t key)
   const auto is_scalar = [](const Parameter& parameter) { return parameter.passing == Passing::scalar; };
   if (std::ranges::all_of(builtin.parameters, is_scalar) && !builtin.state &&
       !builtin.has(Trait::spills | Trait::stacks_rows | Trait::volatile_result)) {
-    const Collection each{{}, values_.site(mix_keys(key, kEachLoopRole)), key};
+    const Collection each{{}, values_.site(mix_keys(key, Role::each_loop)), key};
     Lowered result = broadcast_loop(arguments, each, false,
-                                    [&](Symbols single) { return call(builtin, single, mix_keys(key, kEachRole)); });
+                                    [&](Symbols single) { return call(builtin, single, mix_keys(key, Role::each)); });
     if (!result) result = by_character(builtin, arguments, key);
     if (result) return *result;
   }
@@ -358,7 +353,7 @@ Lowered Primitives::by_character(const Builtin& builtin, Symbols arguments, uint
   };
   if (std::ranges::count_if(arguments, is_character) != 1 || !std::ranges::all_of(arguments, is_fixed))
     return std::nullopt;
-  Site& site = values_.site(mix_keys(key, kTableRole));
+  Site& site = values_.site(mix_keys(key, Role::table));
   site.is_fickle = true;
   if (site.strikes() > 0) return std::nullopt;
 

@@ -13,10 +13,6 @@ constexpr int kMostStrikes = 2;
 constexpr int kSamples = 16;
 constexpr int kMostRowsAbove = 8;
 constexpr uint64_t kResultsAboveKey = 1;
-constexpr uint64_t kDenseRole = 2;
-constexpr uint64_t kCaptureRole = 3;
-constexpr uint64_t kElementRole = 13;
-constexpr uint64_t kWidthRole = 14;
 
 uint64_t bits_of(Shape shape) { return std::bit_cast<uint64_t>(shape); }
 
@@ -371,13 +367,13 @@ std::optional<Symbol> Values::as_closure(const Symbol& symbol) {
   Symbol closure{.kind = Kind::closure, .code = &code};
   for (uint64_t i = 0; i < uint64_t(code.capture_count); ++i) {
     const Ref capture = inspect({.operands = {symbol.ref}, .number = i, .routine = routines::capture, .is_pure = true});
-    closure.parts.push_back(Symbol::boxed(capture, mix_keys(mix_keys(symbol.key, kCaptureRole), i)));
+    closure.parts.push_back(Symbol::boxed(capture, mix_keys(mix_keys(symbol.key, Role::capture), i)));
   }
   return closure;
 }
 
 std::optional<Elements> Values::as_dense_copy(const Symbol& symbol) {
-  Site& copied = site(mix_keys(symbol.key, kDenseRole));
+  Site& copied = site(mix_keys(symbol.key, Role::dense));
   copied.is_fickle = true;
   const Value source = builder_.sample(symbol.ref).borrow();
   const CellSource& cells = request_.evaluator.cells();
@@ -395,7 +391,7 @@ std::optional<Elements> Values::as_dense_copy(const Symbol& symbol) {
   const auto side = [&](routines::Extent which, int most) {
     const Ref length = extent(symbol.ref, address, which);
     const bool is_fixed = builder_.sample(length).number() <= most;
-    const Ref constant = is_fixed ? fixed(length, site(mix_keys(symbol.key, kWidthRole))) : Ref{};
+    const Ref constant = is_fixed ? fixed(length, site(mix_keys(symbol.key, Role::width))) : Ref{};
     return constant ? constant : length;
   };
   Elements elements =
@@ -422,7 +418,7 @@ std::optional<Elements> Values::as_elements(const Symbol& symbol, bool only_shor
   const Ref columns =
       shape->columns != 0 ? builder_.constant(shape->columns) : extent(box, address, routines::Extent::columns);
   if (shape->is_plain) return Elements::in_memory(builder_, address, rows, columns, Symbol::number({}, shape->format));
-  const uint64_t key = mix_keys(symbol.key, kElementRole);
+  const uint64_t key = mix_keys(symbol.key, Role::element);
   return Elements{rows, columns, Symbol::boxed({}, key), [this, box, key](const Cursor& cursor) {
                     Instruction element{.operands = {box, this->box(Symbol::number(cursor.index))},
                                         .routine = routines::element,

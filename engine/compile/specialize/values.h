@@ -13,6 +13,29 @@ constexpr uint64_t mix_keys(uint64_t key, uint64_t more) {
   return (std::rotl(key, 23) ^ more) * 0x9e37'79b9'7f4a'7c15 + 1;
 }
 
+// One expression or value may have several sites, and a role tells them apart.
+enum class Role : uint8_t {
+  tree,         // a strike leaves the expression to the tree
+  speculation,  // a strike leaves the call to the built-in's body
+  hoist,
+  loop,
+  peel,
+  state,
+  argument,
+  elementwise,
+  each,
+  each_loop,
+  each_choice,
+  character,
+  table,
+  dense,
+  width,
+  element,
+  capture,
+};
+
+constexpr uint64_t mix_keys(uint64_t key, Role role) { return mix_keys(key, ~uint64_t(role)); }
+
 struct AsciiText {
   Ref box;
   Ref address;
