@@ -1,5 +1,6 @@
 #include "engine/formats/cell_batch.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "engine/formats/loading.h"
@@ -21,6 +22,29 @@ void CellBatch::put_other(int row, int column, Value value) {
     block.numbers.clear();
   }
   block.values.push_back(std::move(value));
+}
+
+void CellBatch::put(int row, int column, std::span<Value> values) {
+  for (size_t done = 0; done < values.size();) {
+    put(row + int(done), column, std::move(values[done]));
+    ++done;
+    // Those that follow in the same block, and are of its kind, need no more care.
+    Block& block = columns_[column];
+    const size_t room = -block.next_row & (block_rows_ - 1);
+    const std::span<Value> rest = values.subspan(done, std::min(values.size() - done, room));
+    size_t count = rest.size();
+    if (block.values.empty()) {
+      const uint64_t tag = Value(0.0, block.format).tag();
+      count = std::ranges::find_if(rest, [&](const Value& value) { return value.tag() != tag; }) - rest.begin();
+      block.numbers.resize(block.numbers.size() + count);
+      double* numbers = block.numbers.data() + block.numbers.size() - count;
+      for (size_t i = 0; i < count; ++i) numbers[i] = rest[i].number();
+    } else {
+      block.values.insert(block.values.end(), std::move_iterator(rest.begin()), std::move_iterator(rest.end()));
+    }
+    block.next_row += int(count);
+    done += count;
+  }
 }
 
 void CellBatch::flush(int column) {

@@ -25,6 +25,8 @@ class CellBatch {
     }
     put_other(row, column, std::move(value));
   }
+  // Moves from the values, which go down a column from the row.
+  void put(int row, int column, std::span<Value> values);
   void flush();
 
  private:

@@ -1,6 +1,7 @@
 // Sixteen bytes of text at a time, as the compiler's own vectors, for the loops that search long texts.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <cstring>
 #include <string>
@@ -18,6 +19,15 @@ inline Bytes load_bytes(const char* text) {
   Bytes bytes;
   std::memcpy(&bytes, text, sizeof bytes);
   return bytes;
+}
+
+// The first byte is the lowest.
+template <class Word>
+Word load_word(const char* text) {
+  static_assert(std::endian::native == std::endian::little);
+  Word word = 0;
+  std::memcpy(&word, text, sizeof word);
+  return word;
 }
 
 // The result of a comparison, with bit i for place i.

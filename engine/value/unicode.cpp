@@ -13,6 +13,8 @@
 #include <memory>
 #include <stdexcept>
 
+#include "engine/value/bytes.h"
+
 namespace sheaf {
 namespace {
 
@@ -124,12 +126,18 @@ size_t character_width(UChar32 character) {
 }  // namespace
 
 bool is_ascii(std::string_view text) {
-  uint64_t bits = 0;
-  for (uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
-    std::memcpy(&word, text.data(), sizeof word);
-    bits |= word;
+  const char* const bytes = text.data();
+  const size_t size = text.size();
+  // The last word may overlap the one before.
+  if (size >= sizeof(Bytes)) {
+    Bytes bits = load_bytes(bytes + size - sizeof(Bytes));
+    for (size_t at = 0; at + sizeof(Bytes) < size; at += sizeof(Bytes)) bits |= load_bytes(bytes + at);
+    return bits_of(bits < 0) == 0;
   }
-  for (const char c : text) bits |= uint8_t(c);
+  const uint64_t bits = size >= 8   ? load_word<uint64_t>(bytes) | load_word<uint64_t>(bytes + size - 8)
+                        : size >= 4 ? load_word<uint32_t>(bytes) | load_word<uint32_t>(bytes + size - 4)
+                        : size > 0  ? uint8_t(bytes[0] | bytes[size / 2] | bytes[size - 1])
+                                    : 0;
   return (bits & 0x8080'8080'8080'8080) == 0;
 }
 

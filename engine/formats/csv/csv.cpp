@@ -96,65 +96,144 @@ void write_rows(Size size, const Conventions& conventions, const TextSink& sink,
   sink(text);
 }
 
+// Finds the separators and line ends of a text, 64 bytes at a time, so that short fields share one search. The end of
+// the text counts as one.
+class FieldEnds {
+ public:
+  FieldEnds(std::string_view text, char separator)
+      : start_(text.data()), end_(start_ + text.size()), separator_(separator), bits_(search()) {}
+
+  [[gnu::always_inline]] const char* next() {
+    while (bits_ == 0) {
+      start_ += kWindow;
+      bits_ = search();
+    }
+    return start_ + unsigned(std::countr_zero(std::exchange(bits_, bits_ & (bits_ - 1))));
+  }
+  // Passes over those before a place.
+  [[gnu::always_inline]] void skip_to(const char* place) {
+    if (place - start_ < kWindow) {
+      bits_ &= ~uint64_t{0} << (place - start_);
+    } else {
+      start_ = place;
+      bits_ = search();
+    }
+  }
+
+ private:
+  static constexpr ptrdiff_t kWindow = 64;
+
+  [[gnu::always_inline]] uint64_t search() const {
+    if (end_ - start_ < kWindow) return search_short({start_, end_}, separator_);
+    uint64_t bits = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < kWindow; i += sizeof(Bytes)) {
+      const Bytes bytes = load_bytes(start_ + i);
+      bits |= uint64_t{bits_of((bytes == int8_t(separator_)) | (bytes == '\n') | (bytes == '\r'))} << i;
+    }
+    return bits;
+  }
+  [[gnu::cold, gnu::noinline]] static uint64_t search_short(std::string_view text, char separator) {
+    uint64_t bits = uint64_t{1} << text.size();
+    for (size_t i = 0; i < text.size(); ++i)
+      bits |= uint64_t{text[i] == separator || text[i] == '\n' || text[i] == '\r'} << i;
+    return bits;
+  }
+
+  const char* start_;
+  const char* end_;
+  char separator_;
+  uint64_t bits_;  // for the bytes from start_ on
+};
+
 }  // namespace
 
-bool CsvReader::next() {
+bool CsvReader::next(size_t most) {
   if (rest_.empty()) return false;
-  fields_.swap(last_fields_);
-  fields_.clear();
-  if (!unescaped_.empty() || !last_unescaped_.empty()) {
-    unescaped_.swap(last_unescaped_);
-    unescaped_.clear();
-  }
-  line_ = next_line_++;
-  while (true) {
-    fields_.push_back(!rest_.empty() && (rest_[0] == '"' || rest_[0] == ' ') ? quoted_field() : plain_field());
-    if (rest_.empty()) return true;
-    const char end = scan::take(rest_, 1)[0];
-    if (end == '\r') scan::skip(rest_, "\n");
-    if (end == '\r' || end == '\n') return true;
-    if (fields_.size() == kMaxColumns)
-      throw FileError({{{std::string(path_), line_}, fmt::format("this row has over {} fields", kMaxColumns)}});
-  }
-}
-
-// False near the end of the text.
-bool CsvReader::move_window(std::string_view text) {
-  if (text.size() < kWindow) return false;
-  uint64_t ends = 0;
-  for (size_t i = 0; i < kWindow; i += sizeof(Bytes)) {
-    const Bytes bytes = load_bytes(text.data() + i);
-    ends |= uint64_t{bits_of((bytes == int8_t(dialect_.separator)) | (bytes == '\n') | (bytes == '\r'))} << i;
-  }
-  ends_ = ends;
-  window_end_ = text.data() + kWindow;
+  records_.clear();
+  if (!unescaped_.empty()) unescaped_.clear();
+  rest_.ends_with('\n') ? read<true>(most) : read<false>(most);
   return true;
 }
 
-std::string_view CsvReader::plain_field() {
-  size_t size = 0;
-  while (true) {
-    const char* const next = rest_.data() + size;
-    if (next >= window_end_ && !move_window(rest_.substr(size))) {
-      while (size < rest_.size() && !ends_field(rest_[size])) ++size;
-      break;
-    }
-    if (const uint64_t ends = ends_ >> (kWindow - (window_end_ - next)); ends != 0) {
-      size += std::countr_zero(ends);
-      break;
-    }
-    size = window_end_ - rest_.data();
-  }
-  const std::string_view field = scan::take(rest_, size);
-  return dialect_.is_padded ? scan::trim(field) : field;
+// In a text that ends in a line feed, no field needs to watch for the end.
+template <bool kEndsInLineFeed>
+void CsvReader::read(size_t most) {
+  constexpr size_t kEnoughFields = 4096;
+  const char* place = rest_.data();
+  const char* const last = place + rest_.size();
+  const auto at = [&](const char* byte) { return kEndsInLineFeed || byte < last ? *byte : '\n'; };
+  // A field that starts with a higher byte is as it stands.
+  const uint8_t highest_special = dialect_.is_padded ? UINT8_MAX : '"';
+  FieldEnds ends(rest_, dialect_.separator);
+  size_t count = 0;
+  do {
+    const size_t first = count;
+    const int line = next_line_++;
+    std::string_view* field = fields_.data() + first;
+    const std::string_view* room_end = fields_.data() + std::min(fields_.size(), first + kMaxColumns);
+    char mark = 0;
+    do {
+      if (field == room_end) [[unlikely]] {
+        count = field - fields_.data();
+        make_room(count - first, line);
+        field = fields_.data() + count;
+        room_end = fields_.data() + std::min(fields_.size(), first + kMaxColumns);
+      }
+      const char* end = ends.next();
+      *field = {place, end};
+      if (uint8_t(at(place)) <= highest_special) [[unlikely]] {
+        if (const char* after = read_special(*field, last); after > end) {
+          ends.skip_to(after);
+          end = ends.next();
+        }
+      }
+      ++field;
+      mark = at(end);
+      place = end + (kEndsInLineFeed || end < last ? 1 : 0);
+    } while (mark != '\n' && mark != '\r');
+    if (mark == '\r' && place < last && *place == '\n') place = ends.next() + 1;
+    count = field - fields_.data();
+    records_.push_back({first, uint32_t(count - first), line});
+  } while (place < last && records_.size() < most && count < kEnoughFields);
+  rest_ = {place, last};
 }
 
-// A field whose quotes do not enclose all of it, as in `"Big" Jim`, is taken as it stands.
-std::string_view CsvReader::quoted_field() {
+// Takes the quotes or the padding off a field, and gives where it ends. It comes cut at its first separator.
+const char* CsvReader::read_special(std::string_view& field, const char* last) {
+  const char* const end = field.data() + field.size();
+  rest_ = {field.data(), last};
+  const bool may_be_quoted = rest_.starts_with('"') || rest_.starts_with(' ');
+  if (const std::optional<std::string_view> quoted = may_be_quoted ? take_quoted_field() : std::nullopt) {
+    field = *quoted;
+    return rest_.data();
+  }
+  if (dialect_.is_padded) field = scan::trim(field);
+  return end;
+}
+
+void CsvReader::make_room(size_t in_record, int line) {
+  if (in_record == kMaxColumns)
+    throw FileError({{{std::string(path_), line}, fmt::format("this row has over {} fields", kMaxColumns)}});
+  fields_.resize(2 * fields_.size() + 16);
+}
+
+// Gives nothing for a field whose quotes do not enclose all of it, as in `"Big" Jim`, which is taken as it stands.
+std::optional<std::string_view> CsvReader::take_quoted_field() {
   const auto is_padding = [](char c) { return c == ' '; };
   std::string_view rest = rest_;
   scan::take_while(rest, is_padding);
-  if (!scan::skip(rest, "\"")) return plain_field();
+  if (!scan::skip(rest, "\"")) return std::nullopt;
+  // As a rule the first quote ends the field, and no line ends before it.
+  for (size_t at = 0; at + sizeof(Bytes) < rest.size(); at += sizeof(Bytes)) {
+    const Bytes bytes = load_bytes(&rest[at]);
+    const unsigned stops = bits_of((bytes == '"') | (bytes == '\n') | (bytes == '\r'));
+    if (stops == 0) continue;
+    at += std::countr_zero(stops);
+    if (rest[at] != '"' || rest[at + 1] == '"' || rest[at + 1] == ' ' || !ends_field(rest[at + 1])) break;
+    rest_ = rest.substr(at + 1);
+    return rest.substr(0, at);
+  }
   size_t end = rest.find('"');
   while (end != kNone && rest.substr(end + 1).starts_with('"')) end = rest.find('"', end + 2);
   const std::string_view inner = scan::take(rest, end);
@@ -162,7 +241,7 @@ std::string_view CsvReader::quoted_field() {
   scan::take_while(rest, is_padding);
   const bool is_whole = end != kNone && (rest.empty() || ends_field(rest[0]));
   const auto is_line_end = [](char c) { return c == '\n' || c == '\r'; };
-  if (!is_whole && end != kNone && std::none_of(inner.begin(), inner.end(), is_line_end)) return plain_field();
+  if (!is_whole && end != kNone && std::none_of(inner.begin(), inner.end(), is_line_end)) return std::nullopt;
   if (!is_whole)
     throw FileError(
         {{{std::string(path_), next_line_ - 1}, "a field opens a quote on this line, and does not close it"}});

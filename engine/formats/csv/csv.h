@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -21,41 +22,47 @@ struct CsvDialect {
   bool keeps_line_ends = false;     // so that a CRLF within quotes stays one, for a copy of the file
 };
 
-// Reads a record at a time, with any line ends. An empty line is a record of one empty field.
+// Reads records with any line ends. An empty line is a record of one empty field.
 class CsvReader {
  public:
   // Views the text and the path. `first_line` numbers the lines in messages.
   CsvReader(std::string_view text, CsvDialect dialect, std::string_view path, int first_line = 1)
-      : rest_(text), window_end_(text.data()), path_(path), dialect_(dialect), next_line_(first_line) {}
+      : rest_(text), path_(path), dialect_(dialect), next_line_(first_line) {}
 
-  // False at the end. Throws FileError for a quote that never closes, or too many fields.
-  bool next();
-  // Without their quotes, and good until the record after the next.
-  std::span<const std::string_view> fields() const { return fields_; }
-  int line() const { return line_; }  // where the record starts
+  // Reads up to `most` records, and fewer if they are wide. False at the end. Throws FileError for a quote that never
+  // closes, or too many fields.
+  bool next(size_t most = 1);
+  size_t record_count() const { return records_.size(); }
+  // The fields have lost their quotes, and are good until next() is called again. Those of one record follow those of
+  // the one before.
+  std::span<const std::string_view> fields(size_t record = 0) const {
+    return {&fields_[records_[record].first], records_[record].size};
+  }
+  int line(size_t record = 0) const { return records_[record].line; }  // where the record starts
   int next_line() const { return next_line_; }
   bool at_end() const { return rest_.empty(); }
 
  private:
-  static constexpr size_t kWindow = 64;
+  struct Record {
+    size_t first;
+    uint32_t size;
+    int line;
+  };
 
-  bool move_window(std::string_view text);
   bool ends_field(char c) const { return c == dialect_.separator || c == '\n' || c == '\r'; }
-  [[gnu::always_inline]] inline std::string_view plain_field();
-  std::string_view quoted_field();
+  template <bool kEndsInLineFeed>
+  void read(size_t most);
+  const char* read_special(std::string_view& field, const char* last);
+  std::optional<std::string_view> take_quoted_field();
+  void make_room(size_t in_record, int line);
 
   std::string_view rest_;
-  // A bit for each of the kWindow bytes before `window_end_` that ends a field, so that short fields share one search.
-  uint64_t ends_ = 0;
-  const char* window_end_;
   std::string_view path_;
   CsvDialect dialect_;
-  int line_ = 0;
   int next_line_;
-  std::vector<std::string_view> fields_;
+  std::vector<Record> records_;
+  std::vector<std::string_view> fields_;  // with room to spare
   std::deque<std::string> unescaped_;
-  std::vector<std::string_view> last_fields_;
-  std::deque<std::string> last_unescaped_;
 };
 
 // Puts a ' before text that a spreadsheet would run as a formula. Reading drops it again.

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "engine/formats/csv/csv.h"
 #include "engine/formats/scan.h"
+#include "engine/value/bytes.h"
 #include "engine/value/digits.h"
 #include "engine/value/locale/conventions.h"
 #include "engine/value/locale/typed_dates.h"
@@ -26,8 +26,8 @@ bool is_identifier(string_view field) {
 }
 
 bool starts_with_iso_date(string_view field) {
-  return take_digits(field).size() == 4 && scan::skip(field, "-") && take_digits(field).size() == 2 &&
-         scan::skip(field, "-");
+  const auto are_digits = [&](size_t at) { return is_ascii_digit(field[at]) && is_ascii_digit(field[at + 1]); };
+  return field.size() > 7 && field[4] == '-' && field[7] == '-' && are_digits(0) && are_digits(2) && are_digits(5);
 }
 
 // Such as 20.75-, 30/02/2024, or a number in full-width digits.
@@ -74,7 +74,66 @@ std::optional<std::string> respell(string_view number, char decimal_mark, const 
   return number.empty() ? std::optional(text) : std::nullopt;
 }
 
+// Digits with at most one point among them, which is neither first nor last.
+struct Decimal {
+  uint64_t digits = 0;
+  size_t whole = 0;  // how many stand before the point; 0 if the text is not of this form
+  size_t decimals = 0;
+};
+
+bool may_be_plain_number(string_view field) {
+  return !field.empty() && field[0] <= '9' && field[0] >= '-' && (field.size() < 5 || field[4] != '-');
+}
+
+// Takes up to eight characters as one word, with no branch on how many there are.
+[[gnu::always_inline]] inline Decimal short_decimal(string_view text) {
+  constexpr uint64_t kEach = 0x0101'0101'0101'0101;
+  const size_t size = text.size();
+  const auto byte = [&](size_t at) { return uint64_t{uint8_t(text[at])} << 8 * at; };
+  const auto four = [&](size_t at) { return uint64_t{load_word<uint32_t>(&text[at])} << 8 * at; };
+  uint64_t word = size >= 4 ? four(0) | four(size - 4) : byte(0) | byte(size / 2) | byte(size - 1);
+  // The last character goes to the highest byte, and a digit becomes its value.
+  word = (word ^ '0' * kEach) << 8 * (8 - size);
+  const uint64_t others = ((word + 0x76 * kEach) | word) & 0x80 * kEach;
+  Decimal decimal{.whole = size};
+  if (others != 0) {
+    const int shift = std::countr_zero(others) - 7;
+    if ((others & (others - 1)) != 0 || uint8_t(word >> shift) != ('.' ^ '0') || shift == 56) return {};
+    decimal.decimals = 7 - size_t(shift) / 8;
+    decimal.whole -= decimal.decimals + 1;
+    const uint64_t before = (uint64_t{1} << shift) - 1;
+    word = (word & before) << 8 | (word & ~before << 8);
+  }
+  word = (word * 10 + (word >> 8)) & 0x00ff'00ff'00ff'00ff;
+  word = (word * 100 + (word >> 16)) & 0x0000'ffff'0000'ffff;
+  decimal.digits = uint32_t(word * 10'000 + (word >> 32));
+  return decimal;
+}
+
+Decimal long_decimal(string_view text) {
+  Decimal decimal;
+  const auto add_digits = [&] {
+    const string_view digits = take_digits(text);
+    for (const char digit : digits) decimal.digits = decimal.digits * 10 + uint64_t(digit - '0');
+    return digits.size();
+  };
+  decimal.whole = add_digits();
+  if (text.size() > 1 && scan::skip(text, ".")) decimal.decimals = add_digits();
+  return text.empty() && decimal.whole + decimal.decimals <= kSignificantDigits ? decimal : Decimal();
+}
+
 }  // namespace
+
+// The fields of one column in some records.
+struct CsvFields::ColumnFields {
+  string_view operator[](size_t place) const { return first[place * stride]; }
+  int line(size_t place) const { return reader ? reader->line(first_record + place) : int(first_record); }
+
+  const string_view* first;
+  size_t stride = 0;
+  const CsvReader* reader = nullptr;
+  size_t first_record = 0;  // or, without a reader, the line
+};
 
 bool CsvFields::Question::ask(string_view field, int field_line) {
   if (line == 0) {
@@ -91,54 +150,72 @@ CsvFields::CsvFields(const Conventions& conventions, bool locale_is_stated, char
   fresh_.takes_commas.answer = takes_commas(fresh_, false);
 }
 
-Value CsvFields::read(string_view field, size_t index, int line) {
-  while (index >= columns_.size()) {
+CsvFields::ColumnEvidence& CsvFields::evidence(size_t column) {
+  while (column >= columns_.size()) {
     if (columns_.size() == kManyColumns) fresh_.known.limit_to_few();
     columns_.push_back(fresh_);
   }
-  ColumnEvidence& column = columns_[index];
-
-  // Most fields are like -12 or 3.75. Up to 15 digits and their power of ten are exact, so one division rounds right.
-  const char* next = field.data();
-  const char* const end = next + field.size();
-  if (next == end) return {};
-  if (*next > '9' || (field.size() > 4 && field[4] == '-')) return read_other(field, column, line);
-  const bool is_negative = *next == '-';
-  const char* const first = next += is_negative;
-  uint64_t digits = 0;
-  const auto add_digits = [&] {
-    const char* const start = next;
-    for (; next != end && is_ascii_digit(*next); ++next) digits = digits * 10 + uint64_t(*next - '0');
-    return size_t(next - start);
-  };
-  const size_t whole = add_digits();
-  const bool has_point = next != end && *next == '.';
-  next += has_point;
-  const size_t decimals = add_digits();
-  if (next != end || whole == 0 || whole + decimals > kSignificantDigits || (whole > 1 && *first == '0') ||
-      (has_point && decimals == 0))
-    return read_other(field, column, line);
-  if (decimals == 3 && whole <= 3 && *first != '0') {
-    if (column.decimal_comma.ask(field, line)) return read_other(field, column, line);
-  } else if (has_point) {
-    column.decimal_comma.shown[0] = true;
-  }
-  column.has_numbers = true;
-  const double magnitude = has_point ? double(digits) / kPowersOfTen[decimals] : double(digits);
-  return is_negative ? 0 - magnitude : magnitude;
+  return columns_[column];
 }
 
-Value CsvFields::read_other(string_view field, ColumnEvidence& column, int line) {
-  return column.known.find(field, [&] {
-    if (column.known.is_large() && !std::exchange(column.is_large, true))
-      large_columns_.push_back(&column - columns_.data());
-    return read_new(field, column, line);
-  });
+// Most fields are like -12 or 3.75. Up to 15 digits and their power of ten are exact, so one division rounds right.
+size_t CsvFields::read_plain_numbers(const ColumnFields& fields, size_t place, ColumnEvidence& column,
+                                     std::span<Value> values) {
+  const size_t first = place;
+  bool shows_point = false;
+  for (; place < values.size(); ++place) {
+    string_view text = fields[place];
+    if (!may_be_plain_number(text)) break;
+    const bool is_negative = text[0] == '-' && text.size() > 1;
+    text.remove_prefix(size_t{is_negative});
+    const auto [digits, whole, decimals] = text.size() <= 8 ? short_decimal(text) : long_decimal(text);
+    if (whole == 0 || (text[0] == '0' && whole > 1)) break;
+    if (decimals == 3 && whole <= 3 && text[0] != '0') {
+      if (column.decimal_comma.ask(fields[place], fields.line(place))) break;
+    } else {
+      shows_point |= decimals != 0;
+    }
+    const double magnitude = double(int64_t(digits)) / kPowersOfTen[decimals];
+    new (&values[place]) Value(is_negative ? 0 - magnitude : magnitude);
+  }
+  column.decimal_comma.shown[0] |= shows_point;
+  column.has_numbers |= place > first;
+  return place;
+}
+
+size_t CsvFields::read_others(const ColumnFields& fields, size_t place, ColumnEvidence& column,
+                              std::span<Value> values) {
+  do {
+    const string_view field = fields[place];
+    new (&values[place]) Value(field.empty() ? Value() : column.known.find(field, [&] {
+      return read_new(field, column, fields.line(place));
+    }));
+  } while (++place < values.size() && !may_be_plain_number(fields[place]));
+  return place;
+}
+
+void CsvFields::read(const ColumnFields& fields, ColumnEvidence& column, std::span<Value> values) {
+  if (column.known.is_large()) column.known.prefetch(fields.first, fields.stride, values.size());
+  for (size_t place = 0; (place = read_plain_numbers(fields, place, column, values)) < values.size();)
+    place = read_others(fields, place, column, values);
+}
+
+Value CsvFields::read(string_view field, size_t column, int line) {
+  Value value;
+  read({.first = &field, .first_record = size_t(line)}, evidence(column), {&value, 1});
+  return value;
+}
+
+void CsvFields::read(const CsvReader& reader, size_t first, size_t column, std::span<Value> values) {
+  read({&reader.fields(first)[column], reader.fields(first).size(), &reader, first}, evidence(column), values);
 }
 
 Value CsvFields::read_new(string_view field, ColumnEvidence& column, int line) {
   if (field[0] == '\'') return unguard_text(field);
-  if (starts_with_plain_word(field, conventions_.locale())) return parse_input(field, conventions_);
+  if (starts_with_plain_word(field, conventions_.locale())) {
+    const bool may_be_boolean = field.size() <= string_view("FALSE").size() || field.back() == ' ';
+    return may_be_boolean ? parse_input(field, conventions_) : Value(field);
+  }
   if (starts_with_iso_date(field)) {
     if (auto date = parse_date_or_time(field, conventions_)) return noted(std::move(*date), field, column, line);
   }

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/formats/csv/csv.h"
 #include "engine/formats/csv/known_fields.h"
 #include "engine/formats/document.h"
 
@@ -19,12 +20,9 @@ class CsvFields {
   CsvFields(const Conventions& conventions, bool locale_is_stated, char separator);
 
   Value read(std::string_view field, size_t column, int line);
-  // Says that the record will soon be read.
-  [[gnu::always_inline]] void prefetch(std::span<const std::string_view> record) const {
-    for (const size_t column : large_columns_) {
-      if (column < record.size()) columns_[column].known.prefetch(record[column]);
-    }
-  }
+  // Reads one column of the reader's records from `first` on, which have the same number of fields. The values that
+  // it replaces must own nothing.
+  void read(const CsvReader& reader, size_t first, size_t column, std::span<Value> values);
   // Decides by all that has been read. Gives the first line that must be read again, or 0.
   int settle();
   // What was assumed, or went against the locale. Call settle() first.
@@ -48,7 +46,6 @@ class CsvFields {
     bool has_lists = false;  // such as 1,2,3
     bool has_dotted_dates = false;
     bool has_numbers = false;
-    bool is_large = false;
     Format last_date_format;
     KnownFields known;  // as read by the answers so far
     // Of these, only the first example is wanted.
@@ -57,7 +54,15 @@ class CsvFields {
     Question yearless;  // such as Feb-24 or 1/2
   };
 
-  Value read_other(std::string_view field, ColumnEvidence& column, int line);
+  struct ColumnFields;
+
+  ColumnEvidence& evidence(size_t column);
+  void read(const ColumnFields& fields, ColumnEvidence& column, std::span<Value> values);
+  // Each reads on from a place for as long as the fields are of its kind, and gives the place where it stopped.
+  [[gnu::noinline]] static size_t read_plain_numbers(const ColumnFields& fields, size_t place, ColumnEvidence& column,
+                                                     std::span<Value> values);
+  [[gnu::noinline]] size_t read_others(const ColumnFields& fields, size_t place, ColumnEvidence& column,
+                                       std::span<Value> values);
   Value read_new(std::string_view field, ColumnEvidence& column, int line);
   Value noted(Value value, std::string_view field, ColumnEvidence& column, int line) const;
   std::optional<Value> read_amount(std::string_view field, ColumnEvidence& column, int line);
@@ -69,7 +74,6 @@ class CsvFields {
   char separator_;
   ColumnEvidence fresh_;
   std::vector<ColumnEvidence> columns_;
-  std::vector<size_t> large_columns_;  // whose known fields have outgrown the processor's cache
 };
 
 }  // namespace sheaf

@@ -4,9 +4,9 @@
 
 #include <array>
 #include <bit>
-#include <cstring>
 #include <vector>
 
+#include "engine/value/bytes.h"
 #include "engine/value/value.h"
 
 namespace sheaf {
@@ -15,65 +15,43 @@ class KnownFields {
  public:
   // read() gives the value of a field that is not known. The field is not empty.
   template <class Read>
-  Value find(std::string_view field, const Read& read) {
-    if (is_given_up_) return read();
-    if (8 * count_ >= 5 * slots_.size() && !make_room()) return read();
+  [[gnu::always_inline]] Value find(std::string_view field, const Read& read) {
+    if (slots_.empty()) return is_given_up_ ? read() : add(field, read());
     const Key key(field);
-    for (size_t at = key.hash();; ++at) {
-      Slot& slot = slots_[at & (slots_.size() - 1)];
-      if (slot.key == key && (key.is_whole() || slot.value.text() == field)) {
-        ++hits_;
-        return slot.hand_out();
-      }
-      if (slot.key.size != 0 && at < key.hash() + kMostProbes) continue;
-      Value value = read();
-      count_ += size_t{slot.key.size == 0};
-      if (key.is_whole() || (value.is_text() && value.text() == field)) slot.keep(key, value);
-      return value;
+    size_t at = key.hash();
+    for (size_t probes = 0; probes < kMostProbes && slots_[at &= mask_] != 0; ++probes, ++at) {
+      Entry& entry = entries_[slots_[at] - 1];
+      if (entry.key != key || !(key.is_whole() || entry.value.text() == field)) continue;
+      ++hits_;
+      return entry.hand_out();
     }
+    return add(field, read());
   }
 
-  bool is_large() const { return slots_.size() > kSlotsInCache; }
-
-  // Says that the field will soon be sought. GCC drops the call of a function that only prefetches, unless it is
-  // inlined.
-  [[gnu::always_inline]] void prefetch(std::string_view field) const {
-    if (!is_large() || field.empty()) return;
-    const Slot* slot = &slots_[Key(field).hash() & (slots_.size() - 1)];
-    __builtin_prefetch(slot);
-    __builtin_prefetch(slot + 1);
-  }
+  bool is_large() const { return entries_.size() > kEntriesInCache; }
+  // Says that some fields will soon be sought. They stand `stride` apart.
+  void prefetch(const std::string_view* fields, size_t stride, size_t count) const;
 
   // A wide table keeps little for each column.
-  void limit_to_few() { most_slots_ = 64; }
-  void clear() {
-    slots_.clear();
-    count_ = hits_ = 0;
-  }
+  void limit_to_few() { most_entries_ = 32; }
+  void clear();
 
  private:
-  static constexpr size_t kSlotsInCache = 512;
+  static constexpr size_t kEntriesInCache = 4096;
   static constexpr size_t kMostProbes = 16;
 
   // A field's start, middle and end, which for a short one is all of it.
   struct Key {
-    Key() = default;
     explicit Key(std::string_view field) : size(uint32_t(field.size())) {
       const char* bytes = field.data();
       if (size >= 8) {
-        words = {load<uint64_t>(bytes), load<uint64_t>(bytes + (size - 8) / 2), load<uint64_t>(bytes + size - 8)};
+        words = {load_word<uint64_t>(bytes), load_word<uint64_t>(bytes + (size - 8) / 2),
+                 load_word<uint64_t>(bytes + size - 8)};
       } else if (size >= 4) {
-        words = {load<uint32_t>(bytes), 0, load<uint32_t>(bytes + size - 4)};
+        words = {load_word<uint32_t>(bytes), 0, load_word<uint32_t>(bytes + size - 4)};
       } else {
         words = {uint8_t(bytes[0]), uint8_t(bytes[size / 2]), uint8_t(bytes[size - 1])};
       }
-    }
-
-    template <class Word>
-    static uint64_t load(const char* bytes) {
-      Word word = 0;
-      std::memcpy(&word, bytes, sizeof word);
-      return word;
     }
 
     bool is_whole() const { return size <= sizeof words; }
@@ -88,33 +66,23 @@ class KnownFields {
     }
 
     std::array<uint64_t, 3> words{};
-    uint32_t size = 0;   // 0 in a free slot
-    uint32_t spare = 0;  // the slot's references, which stand here to keep it small
+    uint32_t size;
+    uint32_t spare = 0;  // the entry's references, which stand here to keep it small
   };
 
-  // Raising a text's count of references is a locked instruction, and often a wait for memory. So a slot takes many
+  // Raising a text's count of references is a locked instruction, and often a wait for memory. So an entry takes many
   // references at once, and gives back those that it has not handed out.
-  struct Slot {
-    static constexpr uint32_t kReferencesTaken = 64;
+  struct Entry {
+    static constexpr uint32_t kReferencesTaken = 4096;
 
-    Slot() = default;
-    Slot(const Slot& other) : key(other.key), value(other.value) { key.spare = 0; }
-    Slot& operator=(Slot&& other) noexcept {
-      std::swap(key, other.key);
-      std::swap(value, other.value);
-      return *this;
-    }
-    ~Slot() {
+    Entry(const Key& key, Value value) : key(key), value(std::move(value)) {}
+    Entry(const Entry& other) : key(other.key), value(other.value) { key.spare = 0; }
+    Entry(Entry&& other) noexcept : key(other.key), value(std::move(other.value)) { other.key.spare = 0; }
+    ~Entry() {
       if (key.spare > 0) value.shared_text().references.fetch_sub(key.spare, std::memory_order_relaxed);
     }
 
-    void keep(const Key& new_key, const Value& new_value) {
-      Slot old;
-      old = std::move(*this);
-      key = new_key;
-      value = new_value;
-    }
-    Value hand_out() {
+    [[gnu::always_inline]] Value hand_out() {
       if (!value.is_text()) return value;
       if (key.spare == 0)
         value.shared_text().references.fetch_add(key.spare = kReferencesTaken, std::memory_order_relaxed);
@@ -126,13 +94,20 @@ class KnownFields {
     Value value;
   };
 
+  // Gives the value back.
+  Value add(std::string_view field, Value value);
   // False if it gives up.
   bool make_room();
+  void place(size_t entry);
 
-  std::vector<Slot> slots_;  // a power of two
-  size_t count_ = 0;
+  std::vector<Entry> entries_;
+  // Each holds the number of an entry from 1, or 0. They are small so that most can be free, which spares a search the
+  // wrong guess of a branch.
+  std::vector<uint16_t> slots_;
+  size_t mask_ = 0;
+  size_t room_ = 0;  // for entries
   size_t hits_ = 0;
-  size_t most_slots_ = 1 << 16;
+  size_t most_entries_ = UINT16_MAX;
   bool is_given_up_ = false;
 };
 

@@ -11,31 +11,48 @@
 namespace sheaf {
 namespace {
 
+constexpr size_t kRecordsAtOnce = 128;
+
+bool is_empty(std::span<const std::string_view> record) {
+  return record.size() == 1 && (record[0].empty() || (record[0][0] <= ' ' && scan::trim(record[0]).empty()));
+}
+
+// Takes some records at a time, and those a column at a time, since the fields of a column are alike.
 Size put_records(CsvReader reader, CsvFields& fields, const std::string& path, Cell corner, Workbook& workbook) {
   CellBatch batch(workbook, corner.sheet);
-  Size size;
-  bool has_record = reader.next();
-  for (int row = corner.row; has_record; ++row) {
-    // It reads one record ahead, whose fields are looked for while this one's are stored.
-    const auto record = reader.fields();
-    const int line = reader.line();
-    has_record = reader.next();
-    fields.prefetch(reader.fields());
-    const bool is_empty =
-        record.size() == 1 && (record[0].empty() || (record[0][0] <= ' ' && scan::trim(record[0]).empty()));
-    if (is_empty && size.columns != 1) continue;
-    if (row >= kMaxRows || record.size() > size_t(kMaxColumns - corner.column))
-      throw FileError(
-          {{{path, line},
-            fmt::format("this row does not fit in a sheet's {} rows and {} columns", kMaxRows, kMaxColumns)}});
-    for (size_t i = 0; i < record.size(); ++i) {
-      const Cell cell{corner.sheet, row, corner.column + int(i)};
-      Value value = is_empty ? Value() : fields.read(record[i], i, line);
+  const Size entered = workbook.entered_size(corner.sheet);
+  std::array<Value, kRecordsAtOnce> room;
+  const auto put = [&](Cell top, std::span<Value> values) {
+    if (top.row >= entered.rows || top.column >= entered.columns) return batch.put(top.row, top.column, values);
+    for (Cell cell = top; Value & value : values) {
       // An empty field leaves alone what an included file has put there.
-      if (value.is_blank() && (workbook.formula(cell) || !workbook.input(cell).is_blank())) continue;
-      batch.put(row, cell.column, std::move(value));
+      if (!value.is_blank() || (!workbook.formula(cell) && workbook.input(cell).is_blank()))
+        batch.put(cell.row, cell.column, std::move(value));
+      ++cell.row;
     }
-    if (!is_empty) size = {row - corner.row + 1, std::max(size.columns, int(record.size()))};
+  };
+  Size size;
+  for (int top = corner.row; reader.next(kRecordsAtOnce); top += int(reader.record_count())) {
+    for (size_t first = 0, end = 1; first < reader.record_count(); first = end++) {
+      const bool is_gap = is_empty(reader.fields(first));
+      if (is_gap && size.columns != 1) continue;
+      const size_t width = reader.fields(first).size();
+      const int row = top + int(first);
+      if (row >= kMaxRows || width > size_t(kMaxColumns - corner.column))
+        throw FileError(
+            {{{path, reader.line(first)},
+              fmt::format("this row does not fit in a sheet's {} rows and {} columns", kMaxRows, kMaxColumns)}});
+      while (!is_gap && end < reader.record_count() && reader.fields(end).size() == width &&
+             !is_empty(reader.fields(end)) && top + int(end) < kMaxRows) {
+        ++end;
+      }
+      const std::span<Value> values(room.data(), end - first);
+      for (size_t i = 0; i < width; ++i) {
+        is_gap ? void(values[0] = Value()) : fields.read(reader, first, i, values);
+        put({corner.sheet, row, corner.column + int(i)}, values);
+      }
+      if (!is_gap) size = {top + int(end) - corner.row, std::max(size.columns, int(width))};
+    }
   }
   batch.flush();
   return size;

@@ -244,9 +244,34 @@ class DateReader {
   std::string_view pattern_;
 };
 
+// Programs write dates as 2024-02-13 or 2024-02-13 12:00:00, and a log has another in each row. This gives nothing for
+// whatever is not plainly one of those.
+std::optional<Value> read_iso(std::string_view text) {
+  constexpr std::string_view kShape = "0000-00-00 00:00:00";
+  constexpr size_t kDateLength = 10;
+  const bool has_time = text.size() == kShape.size();
+  if ((!has_time && text.size() != kDateLength) || text[4] != '-' || text[7] != '-') return std::nullopt;
+  if (has_time && ((text[10] != ' ' && text[10] != 'T') || text[13] != ':' || text[16] != ':')) return std::nullopt;
+  bool are_digits = true;
+  const auto pair = [&](size_t at) {
+    are_digits &= is_ascii_digit(text[at]) && is_ascii_digit(text[at + 1]);
+    return (text[at] - '0') * 10 + (text[at + 1] - '0');
+  };
+  const int year = pair(0) * 100 + pair(2), month = pair(5), day = pair(8);
+  const int hour = has_time ? pair(11) : 0, minute = has_time ? pair(14) : 0, second = has_time ? pair(17) : 0;
+  if (!are_digits || year < 100 || month < 1 || month > 12 || day < 1 || hour > 23 || minute > 59 || second > 59 ||
+      (day > 28 && day > days_in_month(year, month))) {
+    return std::nullopt;
+  }
+  const auto serial = double(serial_of(year, month, day));
+  if (!has_time) return Value(serial, kIsoDateFormat);
+  return Value(serial + double(hour * 3600 + minute * 60 + second) / kSecondsPerDay, kIsoDateTimeFormat);
+}
+
 }  // namespace
 
 std::optional<Value> parse_date_or_time(std::string_view text, const Conventions& conventions) {
+  if (std::optional<Value> iso = read_iso(text)) return iso;
   InputCursor in{text};
   in.skip_spaces();
   const bool negative = in.skip('-');

@@ -196,24 +196,28 @@ bool starts_with_plain_word(std::string_view text, const Locale& locale) {
   static constexpr auto code_of = [](std::string_view word) {
     return uint8_t(word[0]) << 16 | uint8_t(word[1]) << 8 | uint8_t(word[2]) | 0x202020;
   };
+  // No two of the names share a place.
+  static constexpr auto place_of = [](int code) { return uint32_t(code) * 0x414c343dU >> 26; };
   static constexpr auto kNames = [] {
-    constexpr std::string_view kStarts = "janfebmaraprmayjunjulaugsepoctnovdecmontuewedthufrisatsunsun";
-    std::array<int, kStarts.size() / kLetters> codes{};
-    for (size_t i = 0; i < codes.size(); ++i) codes[i] = code_of(kStarts.substr(kLetters * i));
+    constexpr std::string_view kStarts = "janfebmaraprmayjunjulaugsepoctnovdecmontuewedthufrisatsun";
+    std::array<int, 64> codes{};
+    for (size_t at = 0; at < kStarts.size(); at += kLetters)
+      codes[place_of(code_of(kStarts.substr(at)))] = code_of(kStarts.substr(at));
     return codes;
   }();
+  static_assert(std::ranges::count(kNames, 0) == 64 - 12 - 7);
   if (text.size() < kLetters || !is_ascii_letter(text[0]) || locale.names || text[0] == locale.currency[0])
     return false;
-  const int code = code_of(text);
-  int matches = 0;
-  for (const int name : kNames) matches += int{name == code};
-  return matches == 0;
+  return kNames[place_of(code_of(text))] != code_of(text);
 }
 
 std::optional<Value> parse_number(std::string_view text, const Conventions& conventions) {
   if (text.empty() || starts_with_plain_word(text, conventions.locale())) return std::nullopt;
   if (const auto plain = read_plain_decimal(text, conventions.locale().decimal_mark)) return Value(*plain);
   if (is_surely_text(text, conventions.locale())) return std::nullopt;
+  // No amount has a hyphen after four digits.
+  if (text.size() > 4 && text[4] == '-' && std::all_of(text.begin(), text.begin() + 4, is_ascii_digit))
+    return parse_date_or_time(text, conventions);
   if (auto amount = AmountReader(text, conventions).read()) return amount;
   return parse_date_or_time(text, conventions);
 }
