@@ -42,11 +42,13 @@ class CellSource {
 
   // A cell's value, calculated now if need be. Borrowed until the calculation ends.
   virtual Value read(Cell cell, Context& context) = 0;
-  // Calculates what is pending in a range, so that the next three may be used on it. Gives blank, or the error of a
+  // Calculates what is pending in a range, so that the next four may be used on it. Gives blank, or the error of a
   // circular dependency.
   virtual Value prepare(const Range& range, Context& context) = 0;
   virtual Value peek(Cell cell) const = 0;  // borrowed
   virtual CellBlock block(Cell first, int most) const = 0;
+  // Borrows the cells of one column that lie so many rows below `top`. What the values held is not released.
+  virtual void gather(Cell top, std::span<const int> rows, Value* values) const = 0;
   // Counted from the range's corner; all beyond is blank.
   virtual Size filled_size(const Range& range) const = 0;
   // Whether the range has nothing pending, and so needs no preparing.

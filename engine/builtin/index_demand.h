@@ -15,6 +15,7 @@ class IndexDemand {
     --scans_left_;
     return false;
   }
+  void make_due() { scans_left_ = 0; }
 
  private:
   int scans_left_ = kScans;

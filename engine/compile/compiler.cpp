@@ -5,6 +5,7 @@
 #include "engine/compile/emit.h"
 #include "engine/compile/fusion.h"
 #include "engine/compile/invariants.h"
+#include "engine/compile/keys.h"
 #include "engine/compile/resolve.h"
 #include "engine/run/elementwise.h"
 #include "engine/run/memo.h"
@@ -134,13 +135,14 @@ void Compiler::build(const Job& job) {
     if (is_definition) users.insert(fold_case(job.name));
   }
   const bool optimizes = options_.optimize && !options_.watch;
+  const bool repeats = is_definition || program.is_for_fill;
   if (optimizes) {
     analyze(body);
     mark_invariants(body, program.code, program.is_for_fill);
     if (is_definition) remember_result(body);
+    mark_keys(body, program.is_for_fill, repeats);
     fuse(body, program, is_definition);
   }
-  const bool repeats = is_definition || program.is_for_fill;
   emit(body, program, {options_.watch, optimizes, repeats, job.use >= Use::cell, job.function, last_id_, memos_});
   if (!optimizes || (!repeats && program.lambdas.empty() && program.elementwise.empty())) program.tree.reset();
 }

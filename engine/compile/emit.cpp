@@ -2,6 +2,7 @@
 
 #include "engine/builtin/primitive.h"
 #include "engine/compile/invariants.h"
+#include "engine/compile/keys.h"
 #include "engine/compile/specialize/specializer.h"
 #include "engine/run/elementwise.h"
 #include "engine/run/nodes.h"
@@ -32,6 +33,12 @@ void add_what_is_read(const Expression& e, EmittedMemo& emitted) {
   }
   if (e.callee) emitted.callees.push_back(e.callee);
   for (const Expression& child : e.children) add_what_is_read(child, emitted);
+}
+
+void add_moving_cells(const Expression& e, std::vector<SheetReference>& cells) {
+  if (e.kind == Kind::reference && e.analysis.reads_row && std::ranges::count(cells, e.reference) == 0)
+    cells.push_back(e.reference);
+  for (const Expression& child : e.children) add_moving_cells(child, cells);
 }
 
 class Emitter {
@@ -176,12 +183,21 @@ class Emitter {
     auto node = std::make_unique<MemoNode>();
     node->id = ++options_.last_id;
     node->inputs = e.analysis.inputs;
-    node->needs_range = e.index != 0;
+    node->needs_range = e.index == 1;
     node->is_light = e.analysis.is_light;
     node->inner = emit(e.children[0], as_value);
     EmittedMemo& emitted = options_.memos.emplace_back(EmittedMemo{node.get()});
     add_what_is_read(e, emitted);
+    if (e.index == kMemoWithKeys) set_keys_apart(e, *node);
     return keep(std::move(node));
+  }
+
+  void set_keys_apart(const Expression& e, MemoNode& node) const {
+    node.is_useful = true;  // until a trial shows otherwise
+    node.key_variables = e.captures;
+    for (const Variable key : e.captures) std::erase(node.inputs, key);
+    if (program_.is_for_fill) add_moving_cells(e, node.key_cells);
+    for (const SheetReference& key : node.key_cells) std::erase(node.references, key);
   }
 
   const Node* elementwise(Expression& e) {

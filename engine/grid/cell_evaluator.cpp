@@ -240,8 +240,23 @@ Value CellEvaluator::read(Cell cell, Context& context) {
   return value;
 }
 
-// It goes on past a cycle, so that the whole of that is found.
+// Most ranges are a few columns in which nothing waits.
+inline bool CellEvaluator::is_plainly_finished(const Range& range) const {
+  constexpr int kFewColumns = Evaluator::kMaxRangeCells / kMaxRows;
+  if (range.right - range.left >= kFewColumns || state_.spills.any_stale()) return false;
+  const auto& columns = grid_.sheets[range.sheet].columns;
+  for (size_t index = range.left; index <= size_t(range.right) && index < columns.size(); ++index) {
+    if (columns[index] && !columns[index]->pending.empty()) return false;
+  }
+  return true;
+}
+
 Value CellEvaluator::prepare(const Range& range, Context& context) {
+  return is_plainly_finished(range) ? Value() : calculate_range(range, context);
+}
+
+// It goes on past a cycle, so that the whole of that is found.
+Value CellEvaluator::calculate_range(const Range& range, Context& context) {
   bool is_ready = !state_.spills.any_stale() || require_stale_spills(range, context);
   bool meets_cycle = false;
   grid_.for_each_column(summaries_.unsummarized_part(range), [&](int index, const SheetColumn& column) {
@@ -279,7 +294,19 @@ CellBlock CellEvaluator::block(Cell first, int most) const {
   return column ? column->values.block(first.row, most) : CellBlock{.count = most};
 }
 
+void CellEvaluator::gather(Cell top, std::span<const int> rows, Value* values) const {
+  const SheetColumn* column = grid_.find_column(top.sheet, top.column);
+  for (const int row : rows) {
+    SHEAF_ASSERT(is_prepared({top.sheet, top.row + row, top.column}));
+    new (values++) Value(column ? column->values.peek(top.row + row) : Value());
+  }
+}
+
 bool CellEvaluator::is_finished(const Range& range) const {
+  return is_plainly_finished(range) || has_none_pending(range);
+}
+
+bool CellEvaluator::has_none_pending(const Range& range) const {
   bool is_finished = true;
   if (state_.spills.any_stale()) {
     state_.spills.for_each_overlapping(range,
@@ -291,7 +318,18 @@ bool CellEvaluator::is_finished(const Range& range) const {
   return is_finished;
 }
 
+Size CellEvaluator::filled_size(const Range& range) const {
+  if (range.left != range.right) return summaries_.of(range).filled;
+  const SheetColumn* column = grid_.find_column(range.sheet, range.left);
+  const int rows = column ? column->values.end() - range.top : 0;
+  return rows > 0 ? Size{std::min(rows, range.rows()), 1} : Size{};
+}
+
 uint64_t CellEvaluator::stamp(const Range& range) const {
+  if (range.left == range.right) {
+    const SheetColumn* column = grid_.find_column(range.sheet, range.left);
+    return column ? column->stamp : 0;
+  }
   return range.columns() == kMaxColumns ? grid_.sheets[range.sheet].stamp : summaries_.of(range).stamp;
 }
 

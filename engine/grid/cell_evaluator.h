@@ -35,7 +35,8 @@ class CellEvaluator final : public CellSource {
     return grid_.peek(cell);
   }
   CellBlock block(Cell first, int most) const override;
-  Size filled_size(const Range& range) const override { return summaries_.of(range).filled; }
+  void gather(Cell top, std::span<const int> rows, Value* values) const override;
+  Size filled_size(const Range& range) const override;
   bool is_finished(const Range& range) const override;
   uint64_t stamp(const Range& range) const override;
   bool add_changed_rows(Cell top, uint64_t stamp, std::vector<int>& rows) const override;
@@ -72,6 +73,9 @@ class CellEvaluator final : public CellSource {
   struct TooDeep {};
 
   bool is_prepared(Cell cell) const;
+  bool is_plainly_finished(const Range& range) const;
+  [[gnu::noinline]] bool has_none_pending(const Range& range) const;
+  [[gnu::noinline]] Value calculate_range(const Range& range, Context& context);
   // False if the cell is part of a cycle that is still open.
   bool require(Cell cell, Context& context);
   bool require_stale_spills(const Range& range, Context& context);

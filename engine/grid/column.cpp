@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/value/simd.h"
+
 namespace sheaf {
 namespace {
 
@@ -16,6 +18,7 @@ void make_room(std::vector<T>& cells, size_t size) {
 int rows_left_in_chunk(int row) { return kChunkRows - row % kChunkRows; }
 
 int64_t count_numbers(std::span<const double> numbers) {
+  if (numbers.size() > 1 && all_finite(numbers)) return std::ssize(numbers);
   return std::count_if(numbers.begin(), numbers.end(), [](double number) { return !std::isnan(number); });
 }
 
@@ -57,6 +60,18 @@ Column::Chunk& Column::chunk_for(int row) {
 }
 
 Value Column::exchange(int row, Value value) {
+  // Fills write one row after another.
+  if (row == end_ && row % kChunkRows != 0 && !value.is_blank()) {
+    Chunk& last = *chunks_.back();
+    const bool takes_number = value.is_number() && value.format() == last.format && last.values.empty();
+    if (takes_number ? last.numbers.size() < last.numbers.capacity()
+                     : !last.values.empty() && last.values.size() < last.values.capacity()) {
+      takes_number ? last.numbers.push_back(value.number()) : last.values.emplace_back(std::move(value)).own();
+      ++count_;
+      ++end_;
+      return {};
+    }
+  }
   const bool is_blank = value.is_blank();
   if (is_blank && peek(row).is_blank()) return {};
   Chunk& chunk = chunk_for(row);
@@ -98,9 +113,9 @@ void Column::append(int row, std::span<Value> values) {
     std::vector<Value>& chunk = chunks_.back()->values;
     const size_t first = i;
     const size_t room = std::min<size_t>(chunk.capacity() - chunk.size(), rows_left_in_chunk(end_ - 1) - 1);
-    for (; i < std::min(values.size(), first + room) && !values[i].is_blank(); ++i) {
-      chunk.emplace_back(std::move(values[i])).own();
-    }
+    for (const size_t last = std::min(values.size(), first + room); i < last && !values[i].is_blank(); ++i)
+      values[i].own();
+    chunk.insert(chunk.end(), std::move_iterator(values.data() + first), std::move_iterator(values.data() + i));
     count_ += int64_t(i - first);
     end_ = row + int(i);
   }

@@ -1,10 +1,13 @@
 #include "engine/grid/fill.h"
 
+#include "engine/run/scoped.h"
 #include "engine/run/typed/driver.h"
 #include "engine/run/workers.h"
 
 namespace sheaf {
 namespace {
+
+constexpr int kLongFill = 12;
 
 struct WorkerSink {
   void numbers(int64_t step, std::span<const double> numbers, Format format) {
@@ -42,7 +45,9 @@ class FillJob final : public Job {
     for (int next = row_of(begin); next < row_of(end);) {
       const std::optional<int> first = run_.pending->first_in({next, row_of(end) - 1});
       if (!first) break;
-      const Rows rows = run_.pending->stretch({*first, std::min(row_of(end), *first + 4 * typed::kBlockSize) - 1});
+      const Scoped starting(cells_.evaluator().starts_fill, *first == row_of(0) && count >= kLongFill);
+      const int most = cells_.evaluator().starts_fill ? 1 : 4 * typed::kBlockSize;
+      const Rows rows = run_.pending->stretch({*first, std::min(row_of(end), *first + most) - 1});
       driver_.run(rows.first - row_of(0), rows.last + 1 - row_of(0), *this);
       count_done_(rows.count());
       next = rows.last + 1;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/builtin/primitive.h"
+#include "engine/run/select/known_results.h"
 
 namespace sheaf {
 namespace {
@@ -27,60 +28,6 @@ struct Lane {
   Format format;
 };
 
-// The latest results, by the operands that gave them. Columns of dates and of names repeat themselves.
-class RecentResults {
- public:
-  struct Slot {
-    Value first = Range{};  // which no element is
-    Value second;
-    Value result;
-  };
-
-  explicit RecentResults(int64_t elements)
-      : slots_(elements < kFewestElements ? 0 : std::bit_floor(size_t(std::min(elements / 4, kMostSlots)))) {}
-
-  bool is_in_use() const { return !slots_.empty(); }
-
-  [[gnu::always_inline]] void prefetch(const Value& first, const Value& second) {
-    __builtin_prefetch(&slot_of(first, second));
-  }
-
-  // The operands must outlive this.
-  template <class Call>
-  const Value& find(const Value& first, const Value& second, const Call& call) {
-    Slot& slot = slot_of(first, second);
-    if (slot.first.is_same_as(first) && slot.second.is_same_as(second)) {
-      ++hits_;
-    } else {
-      slot = {first.borrow(), second.borrow(), call()};
-    }
-    return slot.result;
-  }
-
-  void review(int64_t elements_done) {
-    if (size_t(elements_done) >= slots_.size() / 2 && hits_ * kMostElementsPerHit < elements_done) slots_.clear();
-  }
-
- private:
-  static constexpr int64_t kFewestElements = 64;
-  static constexpr int64_t kMostSlots = 1 << 14;
-  static constexpr int64_t kMostElementsPerHit = 16;
-
-  Slot& slot_of(const Value& first, const Value& second) {
-    const uint64_t hash = (bits_of(first) ^ std::rotl(bits_of(second), 23)) * 0x9e37'79b9'7f4a'7c15;
-    return slots_[hash >> (64 - std::countr_zero(slots_.size()))];
-  }
-
-  static uint64_t bits_of(const Value& value) {
-    if (value.is_text()) return reinterpret_cast<uintptr_t>(&value.shared_text());
-    const uint64_t bits = value.is_number() ? std::bit_cast<uint64_t>(value.number()) : value.tag();
-    return bits ^ bits >> 32;
-  }
-
-  std::vector<Slot> slots_;
-  int64_t hits_ = 0;
-};
-
 class Broadcast {
  public:
   Broadcast(const Builtin& builtin, std::span<Value> arguments, std::span<const VaryingArgument> varying,
@@ -97,7 +44,8 @@ class Broadcast {
     const bool chooses = builtin_.primitive == Primitive::branch || builtin_.primitive == Primitive::first_true;
     const bool may_repeat =
         !is_numeric && !chooses && varying_.size() <= 2 && !builtin_.state && !builtin_.has(Trait::volatile_result);
-    RecentResults recent(may_repeat ? elements : 0);
+    constexpr int64_t kFewestToKnow = 256;
+    if (may_repeat && elements >= kFewestToKnow) known_.emplace(varying_.size());
     for (int64_t done = 0; done < elements;) {
       context.poll();
       int count = kLongestBlock;
@@ -111,9 +59,9 @@ class Broadcast {
       } else if (chooses) {
         choose(count);
       } else {
-        call_each(count, recent);
+        varying_.size() == 1 ? call_each<1>(count) : call_each<2>(count);
       }
-      recent.review(done += count);
+      done += count;
     }
     return result_.finish();
   }
@@ -155,15 +103,24 @@ class Broadcast {
     }
   }
 
-  void call_each(int count, RecentResults& recent) {
+  template <size_t kWidth>
+  void call_each(int count) {
     const Lane first = lanes_[varying_.front().index];
     const Lane second = lanes_[varying_.back().index];
-    for (int i = 0; i < count; ++i) {
-      if (i + kLookAhead < count)
-        recent.is_in_use() ? recent.prefetch(first[i + kLookAhead], second[i + kLookAhead])
-                           : prefetch_text(first[i + kLookAhead]);
-      recent.is_in_use() ? result_.push(recent.find(first[i], second[i], [&] { return call_at(i); }))
-                         : result_.push(call_at(i));
+    int i = 0;
+    for (; known_ && i < count; ++i) {
+      const Value key[] = {first[i], kWidth > 1 ? second[i] : Value()};
+      if (const Value* known = known_->find<kWidth>(key)) {
+        result_.push(*known);
+        continue;
+      }
+      const Value element = call_at(i);
+      result_.push(element);
+      if (!known_->add(key, element)) known_.reset();
+    }
+    for (; i < count; ++i) {
+      if (i + kLookAhead < count) prefetch_text(first[i + kLookAhead]);
+      result_.push(call_at(i));
     }
   }
 
@@ -174,6 +131,7 @@ class Broadcast {
   std::vector<Lane> lanes_;  // by argument
   const Value false_ = false;
   const Lane no_{.values = &false_};
+  std::optional<KnownResults> known_;
   ArrayBuilder result_;
 };
 

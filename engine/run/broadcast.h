@@ -1,5 +1,5 @@
 // Broadcasting over large operands of one size, a block of stored cells at a time. Operators, IF and IFS take their
-// plain cases on the spot. Any other function is called for each element, unless the same operands have just come up.
+// plain cases on the spot. Any other function is called for each element, unless the same operands have come up before.
 #pragma once
 
 #include <functional>

@@ -10,6 +10,7 @@
 #include "engine/run/select/question.h"
 #include "engine/run/select/sparse.h"
 #include "engine/value/coerce.h"
+#include "engine/value/simd.h"
 #include "engine/value/sparkline.h"
 
 namespace sheaf {
@@ -46,7 +47,12 @@ class Call final : Arguments {
     for (size_t i = 0; i < count; ++i) {
       const Parameter& parameter = parameter_for(i);
       const Type type = arguments_[i].type();
-      if (type != parameter.ready || type == Type::error) prepare(i, parameter);
+      if (type == Type::range && parameter.passing == Passing::table && !parameter.coerce) {
+        calculate_cells(arguments_[i]);
+        if (arguments_[i].is_error() && !parameter.takes_errors) failed_ = std::min(failed_, i);
+      } else if (type != parameter.ready || type == Type::error) {
+        prepare(i, parameter);
+      }
     }
     if (!broadcasts_) {
       Value result = failed_ == kNone ? invoke() : arguments_[failed_];
@@ -174,7 +180,17 @@ class Call final : Arguments {
       if (table.size() == Size{}) {
         error = ref_error("the array is empty");
       } else if (!table.is_single_value()) {
-        table.for_each(take);
+        const Table filled = table.part(0, 0, table.filled_size());
+        for (int64_t index = 0; index < filled.count() && !error.is_error();) {
+          const CellBlock cells = filled.block(index);
+          if (cells.numbers && all_finite({cells.numbers, size_t(cells.count)})) {
+            if (numbers.empty()) format = cells.format;
+            numbers.insert(numbers.end(), cells.numbers, cells.numbers + cells.count);
+          } else {
+            for (int k = 0; (cells.numbers || cells.values) && k < cells.count && take(cells.borrow(k));) ++k;
+          }
+          index += cells.count;
+        }
       } else if (!arguments_[i].is_blank() && !is_sparkline(arguments_[i])) {
         take(coerce_direct(arguments_[i], context));
       }
@@ -357,7 +373,10 @@ uint8_t ready_types(const Parameter& parameter) {
 }
 
 Value call_builtin(const Builtin& builtin, std::span<Value> arguments, Frame& frame, const Node* const* nodes) {
-  const bool has_table = std::any_of(arguments.begin(), arguments.end(), has_many);
+  // Outside array mode a call on ranges is never deferred, and is remembered only if it has no other argument.
+  const bool ranges_count = arguments.size() == 1 || frame.evaluator.in_array_mode();
+  bool has_table = false;
+  for (const Value& argument : arguments) has_table |= (ranges_count || argument.is_array()) && has_many(argument);
   return has_table && frame.evaluator.settings().optimize ? call_on_tables(builtin, arguments, frame, nodes)
                                                           : call_now(builtin, arguments, frame, nodes);
 }

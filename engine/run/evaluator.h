@@ -101,6 +101,9 @@ class Evaluator final : public Context {
   bool exhausted() const { return state_.limit_passed != Limit::none; }
   bool is_offline() const { return state_.offline; }
 
+  // Set for the first row of a long fill, whose questions will be asked again and so deserve an index at once.
+  bool starts_fill = false;
+
   const Effects& effects() const { return effects_; }
   void note_use_of_own_cell() { ++effects_.own_cell; }
   void note_volatile_call() { ++effects_.volatile_calls; }

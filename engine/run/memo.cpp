@@ -5,6 +5,7 @@
 
 #include "engine/run/evaluator.h"
 #include "engine/run/reference_nodes.h"
+#include "engine/run/select/known_results.h"
 
 namespace sheaf {
 namespace {
@@ -15,6 +16,7 @@ constexpr int64_t kMostElements = 3 * kMaxArraySize;
 constexpr int64_t kLargeArray = 1024;
 constexpr int kMissesTolerated = 8;
 constexpr int kMissesForEachHit = 4;
+constexpr int kMostCredit = 64;
 
 const Value& value_of(Variable variable, const Frame& frame) {
   return variable.is_capture ? frame.closure->captures[variable.index] : frame.slots[variable.index];
@@ -26,9 +28,85 @@ bool is_same(const Value& a, const Value& b) {
   return a.is_same_as(b) || (a.is_text() && b.is_text() && identical(a, b));
 }
 
+// Holding on to such a value takes little memory.
+bool is_small(const Value& value) {
+  constexpr size_t kLongestText = 256;
+  return value.is_text() ? value.text().size() <= kLongestText : value.type() <= Type::error;
+}
+
+// The values of a memo's keys. It calculates no cell, as the formula may never come to read it.
+class Keys {
+ public:
+  [[gnu::always_inline]] bool read(const MemoNode& node, const Frame& frame) {
+    const Cell here = frame.evaluator.here();
+    for (const auto& [sheet, reference] : node.key_cells) {
+      const Cell cell{sheet, reference.row1.from(here.row), reference.column1.from(here.column)};
+      if (unsigned(cell.row) >= kMaxRows || unsigned(cell.column) >= kMaxColumns || !add(cell, frame)) return false;
+    }
+    for (const Variable variable : node.key_variables) {
+      const Value& value = value_of(variable, frame);
+      if (value.is_range() ? !value.range().is_cell() || !add(value.range().corner(), frame)
+                           : value.type() > Type::error)
+        return false;
+      if (value.is_range()) continue;
+      cells_[count_] = {};
+      new (&values_[count_++]) Value(value.borrow());
+    }
+    return true;
+  }
+
+  const Value* values() const { return values_; }
+  // A reference to a key's cell stands for another cell in another row.
+  bool can_keep(const Value& result) const {
+    if (result.is_range() &&
+        std::any_of(cells_, cells_ + count_, [&](Cell cell) { return result.range().contains(cell); }))
+      return false;
+    return is_small(result) && std::all_of(values_, values_ + count_, is_small);
+  }
+
+  Keys() {}   // NOLINT(modernize-use-equals-default): the union starts empty
+  ~Keys() {}  // NOLINT(modernize-use-equals-default): all its values are borrowed
+
+ private:
+  [[gnu::always_inline]] bool add(Cell cell, const Frame& frame) {
+    const CellSource& source = frame.evaluator.cells();
+    if (!source.is_finished(Range::of(cell))) return false;
+    cells_[count_] = cell;
+    new (&values_[count_++]) Value(source.peek(cell));
+    return true;
+  }
+
+  union {
+    Value values_[MemoNode::kMostKeys];
+  };
+  union {
+    Cell cells_[MemoNode::kMostKeys];
+  };
+  size_t count_ = 0;
+};
+
 }  // namespace
 
 struct MemoStore::Entry {
+  // For a result that has just been calculated, with the effects that the evaluator had counted before it.
+  static Entry of(const MemoNode& node, const Frame& frame, const Effects& before) {
+    Evaluator& evaluator = frame.evaluator;
+    Entry entry{.array_mode = evaluator.in_array_mode(),
+                .uses_own_cell = evaluator.effects().own_cell != before.own_cell,
+                .evaluation = evaluator.evaluation(),
+                .cell = evaluator.here()};
+    if (evaluator.effects().clock_reads != before.clock_reads) entry.now = evaluator.settings().now;
+    entry.key.reserve(node.inputs.size());
+    for (const Variable variable : node.inputs)
+      entry.elements += elements_of(entry.key.emplace_back(value_of(variable, frame)));
+    entry.is_transient = entry.uses_own_cell || !entry.take_stamp(node, evaluator);
+    entry.serves_any_row =
+        !entry.is_transient && std::ranges::none_of(node.references, [](const SheetReference& target) {
+          return target.reference.row1.is_relative() || target.reference.row2.is_relative();
+        });
+    return entry;
+  }
+
   bool has_key(const MemoNode& node, const Frame& frame) const {
     if (evaluation == 0 || array_mode != frame.evaluator.in_array_mode()) return false;
     for (size_t i = 0; i < key.size(); ++i) {
@@ -62,7 +140,11 @@ struct MemoStore::Entry {
   }
 
   bool holds_now(const MemoNode& node, Evaluator& evaluator) const {
-    if (evaluation == evaluator.evaluation() && cell == evaluator.here()) return true;
+    return (evaluation == evaluator.evaluation() && (serves_any_row || cell == evaluator.here())) ||
+           holds_elsewhere(node, evaluator);
+  }
+
+  [[gnu::noinline]] bool holds_elsewhere(const MemoNode& node, Evaluator& evaluator) const {
     if (is_transient || (now && now != evaluator.settings().now)) return false;
     size_t next = 0;
     uint64_t current = 0;
@@ -87,9 +169,11 @@ struct MemoStore::Entry {
 
   std::vector<Value> key;
   Value value;
+  std::unique_ptr<KnownResults> results;  // in place of the value, for a memo with keys
   bool array_mode = false;
   bool uses_own_cell = false;
   bool is_transient = false;  // it serves just one evaluation of one cell
+  bool serves_any_row = false;
   std::optional<double> now;  // if it has read the clock
   uint64_t evaluation = 0;    // where it was last known to hold; 0 for an empty entry
   Cell cell;
@@ -103,6 +187,7 @@ struct MemoStore::Set {
   int calls_to_skip = 0;
   int credit = kMissesTolerated;
   size_t next = 0;
+  uint64_t changes = 0;    // to which entries it has
   bool is_listed = false;  // in transient_
   std::array<Entry, kWays> entries;
 };
@@ -132,13 +217,13 @@ MemoStore::Set& MemoStore::set_for(const MemoNode& node) {
 }
 
 Value MemoStore::eval(const MemoNode& node, Frame& frame, const MemoStore* shared) {
-  constexpr int kMostCredit = 64;
   Evaluator& evaluator = frame.evaluator;
   Set& set = set_for(node);
   if (set.calls_to_skip > 0) {
     --set.calls_to_skip;
     return node.inner->eval(frame);
   }
+  if (node.key_count() > 0) return eval_by_keys(node, frame, set);
   for (Entry& entry : set.entries) {
     if (!entry.has_key(node, frame) || !entry.holds_now(node, evaluator)) continue;
     entry.evaluation = evaluator.evaluation();
@@ -162,24 +247,71 @@ Value MemoStore::eval(const MemoNode& node, Frame& frame, const MemoStore* share
   if (set.id != node.id || evaluator.exhausted()) return value;  // another memo has taken the set meanwhile
   const bool is_worth_keeping = after.volatile_calls == before.volatile_calls && (!node.is_light || value.is_array());
   if (!is_worth_keeping || --set.credit < 0) {
-    clear(set);
-    set.calls_to_skip = elements_of(value) > kLargeArray ? 16 : 255;
-    node.is_useful.store(false, std::memory_order_relaxed);
+    step_aside(node, set, elements_of(value) > kLargeArray ? 16 : 255);
     return value;
   }
-  Entry entry{.value = value,
-              .array_mode = evaluator.in_array_mode(),
-              .uses_own_cell = after.own_cell != before.own_cell,
-              .evaluation = evaluator.evaluation(),
-              .cell = evaluator.here(),
-              .elements = elements_of(value)};
-  if (after.clock_reads != before.clock_reads) entry.now = evaluator.settings().now;
-  entry.key.reserve(node.inputs.size());
-  for (const Variable variable : node.inputs)
-    entry.elements += elements_of(entry.key.emplace_back(value_of(variable, frame)));
-  entry.is_transient = entry.uses_own_cell || !entry.take_stamp(node, evaluator);
+  Entry entry = Entry::of(node, frame, before);
+  entry.value = value;
+  entry.elements += elements_of(value);
   keep(set, std::move(entry));
   return value;
+}
+
+Value MemoStore::eval_by_keys(const MemoNode& node, Frame& frame, Set& set) {
+  constexpr int kCallsAfterTrial = 1 << 20;
+  Evaluator& evaluator = frame.evaluator;
+  Keys keys;
+  const bool has_keys = keys.read(node, frame);
+  Entry* entry = nullptr;
+  for (size_t way = 0; has_keys && !entry && way < kWays; ++way) {
+    if (set.entries[way].has_key(node, frame) && set.entries[way].holds_now(node, evaluator)) entry = &set.entries[way];
+  }
+  if (entry) {
+    entry->evaluation = evaluator.evaluation();
+    entry->cell = evaluator.here();
+    if (const Value* known = entry->results->find(keys.values())) {
+      set.credit = kMostCredit;
+      if (entry->now) evaluator.now();
+      evaluator.counters().add(Counter::memo_hits);
+      return *known;
+    }
+  }
+
+  const uint64_t changes = set.changes;
+  const Effects before = evaluator.effects();
+  Value value = node.inner->eval(frame);
+  const Effects after = evaluator.effects();
+  if (set.changes != changes || evaluator.exhausted()) return value;  // a recursion or another memo has used the set
+  const bool can_keep = has_keys && keys.can_keep(value) && after.volatile_calls == before.volatile_calls &&
+                        after.own_cell == before.own_cell;
+  if (!can_keep || !entry) {
+    if (--set.credit < 0) {
+      step_aside(node, set, 1023);
+    } else if (can_keep) {
+      Entry first = Entry::of(node, frame, before);
+      (first.results = std::make_unique<KnownResults>(node.key_count()))->add(keys.values(), value);
+      keep(set, std::move(first));
+    }
+    return value;
+  }
+  if (after.clock_reads != before.clock_reads) entry->now = evaluator.settings().now;
+  // A value stands for a few elements, as it may hold a text.
+  const auto weight = [&] { return 4 * int64_t(entry->results->value_count()); };
+  const int64_t old_weight = weight();
+  if (!entry->results->add(keys.values(), value)) {
+    step_aside(node, set, kCallsAfterTrial);
+    return value;
+  }
+  set.credit = std::max(set.credit, kMissesTolerated);
+  entry->elements += weight() - old_weight;
+  if ((elements_ += weight() - old_weight) > kMostElements) clear();
+  return value;
+}
+
+void MemoStore::step_aside(const MemoNode& node, Set& set, int calls) {
+  clear(set);
+  set.calls_to_skip = calls;
+  node.is_useful.store(false, std::memory_order_relaxed);
 }
 
 void MemoStore::keep(Set& set, Entry entry) {
@@ -195,6 +327,7 @@ void MemoStore::keep(Set& set, Entry entry) {
   Entry& place = outdated != set.entries.end() ? *outdated : set.entries[set.next++ % kWays];
   elements_ += entry.elements - place.elements;
   place = std::move(entry);
+  ++set.changes;
 }
 
 void MemoStore::clear() {
@@ -207,11 +340,13 @@ void MemoStore::clear(Set& set) {
   for (Entry& entry : set.entries) elements_ -= std::exchange(entry, {}).elements;
   set.credit = kMissesTolerated;
   set.next = 0;
+  ++set.changes;
 }
 
 void MemoStore::drop_transient() {
   for (Set* set : std::exchange(transient_, {})) {
     set->is_listed = false;
+    ++set->changes;
     for (Entry& entry : set->entries) {
       if (entry.is_transient) elements_ -= std::exchange(entry, {}).elements;
     }

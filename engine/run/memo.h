@@ -5,6 +5,9 @@
 // A result serves other cells too, while the cells that it was made from are unchanged. One that drew a random number
 // is never kept, and one that depends on its own cell serves only that. A memo that keeps missing steps aside for a
 // while.
+//
+// A memo with *keys* keeps many results in place of each, by the values of a few cells of the row, or of variables that
+// are only read. So VLOOKUP(D2, ...) filled down is calculated once for each distinct value in column D.
 #pragma once
 
 #include <memory>
@@ -14,11 +17,17 @@
 namespace sheaf {
 
 struct MemoNode final : Node {
+  static constexpr size_t kMostKeys = 4;
+
   Value eval(Frame& frame) const override;
+  size_t key_count() const { return key_cells.size() + key_variables.size(); }
 
   const Node* inner = nullptr;
   uint64_t id = 0;
   std::vector<Variable> inputs;
+  // These are not among the references and the inputs.
+  std::vector<SheetReference> key_cells;
+  std::vector<Variable> key_variables;
   bool is_light = false;     // worth remembering only if it gives an array
   bool needs_range = false;  // worth it only if a range of several cells is among its inputs
   // All that it may read, through the functions that it calls too. Without `has_references` they are too many to check.
@@ -47,6 +56,8 @@ class MemoStore {
   struct Set;
 
   Set& set_for(const MemoNode& node);
+  Value eval_by_keys(const MemoNode& node, Frame& frame, Set& set);
+  void step_aside(const MemoNode& node, Set& set, int calls);
   void keep(Set& set, Entry entry);
   void clear(Set& set);
   void drop_transient();

@@ -32,7 +32,10 @@ class TableCache::Entries {
   // Null if there is none. `hash` need only tell apart the few keys that are in steady use.
   Entry* find(std::string_view key, uint64_t hash) {
     Entry*& recent = recent_[hash >> (64 - kRecentBits)];
-    if (recent && recent->key == key) return recent;
+    return recent && recent->key == key ? recent : find_elsewhere(key, recent);
+  }
+
+  [[gnu::noinline]] Entry* find_elsewhere(std::string_view key, Entry*& recent) {
     if (const auto found = young_.find(key); found != young_.end()) return recent = found->second.get();
     auto node = old_.extract(key);
     return node ? recent = &add(std::move(node.mapped())) : nullptr;
@@ -49,6 +52,19 @@ class TableCache::Entries {
     young_elements_ += entry->elements;
     const std::string_view key = entry->key;
     return *young_.emplace(key, std::move(entry)).first->second;
+  }
+
+  // Null if one of the tables is an array that has not been asked about before.
+  [[gnu::noinline]] Entry* add_for(std::string_view key, std::span<const Table> tables) {
+    bool has_new_array = false;
+    for (const Table& table : tables)
+      has_new_array |= !table.is_range() && table.source().array().count_use_as_key() == 0;
+    if (has_new_array) return nullptr;
+    auto added = std::make_unique<Entry>(Entry{std::string(key)});
+    for (const Table& table : tables) {
+      if (!table.is_range()) added->elements += added->arrays.emplace_back(table.source()).array().size().count();
+    }
+    return &add(std::move(added));
   }
 
   std::string text_key;
@@ -91,40 +107,32 @@ TableCache::~TableCache() = default;
 std::shared_ptr<void> TableCache::find(std::span<const Table> tables, Context::Maker maker, uint64_t variant) {
   if (tables.size() > kMostTables) return maker();
   uint64_t words[2 + 3 * kMostTables];
-  size_t size = 0;
+  uint64_t* next = words;
   uint64_t hash = 0;
-  const auto add = [&](uint64_t high, uint64_t low) { hash = mix(hash, words[size++] = high << 32 | low); };
-  add(0, reinterpret_cast<uintptr_t>(maker));
-  add(0, variant);
+  const auto add = [&](uint64_t word) { hash = mix(hash, *next++ = word); };
+  const auto add_size = [&](Size size) { add(uint64_t(size.rows) << 32 | uint32_t(size.columns)); };
+  add(reinterpret_cast<uintptr_t>(maker));
+  add(variant);
   uint64_t stamp = 0;
   for (const Table& table : tables) {
-    if (table.is_single_value()) return maker();
     if (table.is_range()) {
       const Range range = table.range();
-      add(0, range.sheet);
-      add(range.top, range.left);
+      // No address of an array has the highest bit.
+      add(uint64_t{1} << 63 | uint64_t(range.sheet) << 48 | uint64_t(range.left) << 32 | uint32_t(range.top));
       if ((variant & kOutlastsEdits) == 0) stamp += table.cells().stamp(range);
+    } else if (table.source().is_array()) {
+      add(reinterpret_cast<uintptr_t>(&table.source().array()));
+      add_size(table.offset());
     } else {
-      add(0, reinterpret_cast<uintptr_t>(&table.source().array()));
-      add(table.offset().rows, table.offset().columns);
+      return maker();
     }
-    add(table.rows(), table.columns());
+    add_size(table.size());
   }
-  const std::string_view key(reinterpret_cast<const char*>(words), size * sizeof(uint64_t));
+  const std::string_view key(reinterpret_cast<const char*>(words), (next - words) * sizeof(uint64_t));
   if (!entries_) entries_ = std::make_unique<Entries>();
   Entry* entry = entries_->find(key, hash);
-  if (!entry) {
-    bool has_new_array = false;
-    for (const Table& table : tables) {
-      has_new_array |= !table.is_range() && table.source().array().count_use_as_key() == 0;
-    }
-    if (has_new_array) return maker();
-    auto added = std::make_unique<Entry>(Entry{std::string(key)});
-    for (const Table& table : tables) {
-      if (!table.is_range()) added->elements += added->arrays.emplace_back(table.source()).array().size().count();
-    }
-    entry = &entries_->add(std::move(added));
-  }
+  if (!entry) entry = entries_->add_for(key, tables);
+  if (!entry) return maker();
   if (!entry->data || entry->stamp != stamp) {
     entry->data = maker();
     entry->stamp = stamp;

@@ -12,7 +12,8 @@ struct Interval {
   int last = 0;
 };
 
-std::optional<Interval> resolve_axis(Coordinate a, Coordinate b, int own, int extent, int limit) {
+[[gnu::always_inline]] inline std::optional<Interval> resolve_axis(Coordinate a, Coordinate b, int own, int extent,
+                                                                   int limit) {
   if (a.is_open()) std::swap(a, b);
   const int first = a.is_open() ? 0 : a.from(own);
   const int last = b.is_open() ? std::max(first, extent - 1) : b.from(own);

@@ -100,6 +100,7 @@ class Value {
 
   // The type and format as one word, which compiled code compares and stores.
   uint64_t tag() const { return head_ & ~kOwner; }
+  uint64_t payload() const { return payload_; }  // for a hash that agrees with is_same_as
   // Whether both are the same number, range or shared data: quicker than `identical`, and it implies that.
   bool is_same_as(const Value& other) const { return tag() == other.tag() && payload_ == other.payload_; }
 

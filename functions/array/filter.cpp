@@ -3,6 +3,7 @@
 
 #include "engine/builtin/builtin.h"
 #include "engine/builtin/primitive.h"
+#include "engine/run/select/numbering.h"
 #include "engine/value/coerce.h"
 #include "engine/value/key_set.h"
 #include "functions/arguments.h"
@@ -60,21 +61,22 @@ Value unique(Context& context, const Table& table, Axis axis, bool exactly_once)
   // Past what is filled all lines are blank, and two of them stand for the rest.
   const Size filled = table.filled_size();
   const int lines = std::min(line_count(table, axis), (axis == Axis::rows ? filled.rows : filled.columns) + 2);
-  std::vector<Value> key(axis == Axis::rows ? filled.columns : filled.rows);
-  KeySet seen(key.size(), LetterCase::matters);
+  std::vector<KeyColumn> parts;
+  for (int i = 0; i < (axis == Axis::rows ? filled.columns : filled.rows); ++i)
+    parts.push_back({axis == Axis::rows ? table.column(i) : table.row(i)});
+  KeySet seen(parts.size(), LetterCase::matters);
   std::vector<int> firsts;
   std::vector<bool> repeated(lines);
-  for (int line = 0; line < lines; ++line) {
-    for (int i = 0; i < int(key.size()); ++i)
-      key[i] = axis == Axis::rows ? table.borrow(line, i) : table.borrow(i, line);
-    const size_t number = seen.add(key);
-    if (number == firsts.size()) {
-      firsts.push_back(line);
-      if (Value refusal = check_array_size(seen.size(), int64_t(key.size())); refusal.is_error()) return refusal;
-    } else {
-      repeated[firsts[number]] = true;
+  // So many at a time that the distinct ones are soon seen to be too many.
+  std::vector<int> numbers(std::min<size_t>(lines, kMaxArraySize / std::max<size_t>(parts.size(), 1) + 1));
+  for (int line = 0; line < lines;) {
+    numbers.resize(std::min<size_t>(numbers.size(), lines - line));
+    number_rows(context, parts, line, numbers, seen);
+    if (Value refusal = check_array_size(seen.size(), std::ssize(parts)); refusal.is_error()) return refusal;
+    for (const size_t number : numbers) {
+      number == firsts.size() ? firsts.push_back(line) : void(repeated[firsts[number]] = true);
+      ++line;
     }
-    if (line % 1024 == 0) context.poll();
   }
   if (exactly_once) std::erase_if(firsts, [&](int line) { return repeated[line]; });
   return firsts.empty() ? na_error("no row or column is unique") : pick_lines(table, firsts, axis);

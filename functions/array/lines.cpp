@@ -1,35 +1,36 @@
 #include "functions/array/lines.h"
 
 #include <algorithm>
-#include <boost/container/static_vector.hpp>
+
+#include "engine/run/select/row_index.h"
 
 namespace sheaf {
 namespace {
 
-// The cells lie all over memory, and so do their texts, whose counts of references must be raised. So it asks for a
-// batch of cells, then for their texts, and only then copies them.
+// The cells lie all over memory, and so do their texts, whose counts of references must be raised. So it fetches a
+// batch of cells, then asks for their texts, and only then copies them.
 Value pick_rows(const Table& table, std::span<const int> rows) {
-  constexpr size_t kCellsPerBatch = 48;
+  constexpr size_t kCellsPerBatch = 256;
+  const auto width = size_t(table.columns());
+  const size_t rows_per_batch =
+      std::clamp<size_t>(kCellsPerBatch / std::max<size_t>(width, 1), 1, FetchedCells::kMostRows);
   ArrayBuilder builder({int(rows.size()), table.columns()});
-  boost::container::static_vector<CellBlock, kCellsPerBatch> batch;
-  const auto copy = [&] {
-    for (const CellBlock& cell : batch) {
-      if (cell.values && cell.values->is_text()) __builtin_prefetch(&cell.values->shared_text());
-    }
-    for (const CellBlock& cell : batch) builder.push(cell.borrow(0));
-    batch.clear();
-  };
-  const Range range = table.is_range() ? table.range() : Range{};
-  for (const int row : rows) {
-    for (int column = 0; column < table.columns(); ++column) {
-      if (batch.size() == kCellsPerBatch) copy();
-      const CellBlock& cell =
-          batch.emplace_back(table.is_range() ? table.cells().block(range.at(row, column), 1)
-                                              : table.block(int64_t{row} * table.columns() + column));
-      __builtin_prefetch(cell.numbers ? static_cast<const void*>(cell.numbers) : cell.values);
-    }
+  if (width == 1) {
+    gather(table, rows, [&](int /*row*/, const Value& cell) { builder.push(cell); });
+    return builder.finish();
   }
-  copy();
+  std::vector<Value> batch(std::min(rows_per_batch, rows.size()) * width);
+  for (size_t done = 0; done < rows.size(); done += rows_per_batch) {
+    const std::span<const int> part = rows.subspan(done, std::min(rows_per_batch, rows.size() - done));
+    for (size_t column = 0; column < width; ++column) {
+      const FetchedCells cells(table.column(int(column)), part);
+      for (size_t i = 0; i < part.size(); ++i) {
+        if (cells[i].is_text()) __builtin_prefetch(&cells[i].shared_text());
+        batch[i * width + column] = cells[i].borrow();
+      }
+    }
+    for (const Value& cell : std::span(batch).first(part.size() * width)) builder.push(cell);
+  }
   return builder.finish();
 }
 
@@ -56,7 +57,7 @@ Value pick_lines(const Table& table, std::span<const int> lines, Axis axis) {
   if (axis == Axis::columns) {
     return make_array(size.rows, count, [&](int row, int column) { return table.borrow(row, lines[column]); });
   }
-  if (count > 1 && table.count() > kMostCellsInCache) return pick_rows(table, lines);
+  if (count > 1 && (size.columns == 1 || table.count() > kMostCellsInCache)) return pick_rows(table, lines);
   return make_array(count, size.columns, [&](int row, int column) { return table.borrow(lines[row], column); });
 }
 

@@ -4,9 +4,10 @@
 #include <numeric>
 
 #include "engine/builtin/cell_reader.h"
+#include "engine/run/select/keyed_sort.h"
+#include "engine/run/select/numbering.h"
 #include "engine/value/decimal.h"
 #include "engine/value/key_set.h"
-#include "functions/array/keyed_sort.h"
 
 namespace sheaf {
 namespace {
@@ -40,6 +41,7 @@ std::vector<uint64_t> keys_of(const Context& context, const Table& column, const
                               bool ascending) {
   CellReader cells(column);
   KeySet texts;
+  KeyNumbers<1> numbers(wanted.size());
   std::vector<uint64_t> keys(wanted.size(), kBlank);
   for (size_t row = 0; row < keys.size(); ++row) {
     if (!wanted[row]) continue;
@@ -47,8 +49,10 @@ std::vector<uint64_t> keys_of(const Context& context, const Table& column, const
     if (value.is_number()) {
       keys[row] = key_of_number(value.number());
     } else if (value.is_text()) {
-      context.poll();
-      keys[row] = kFirstText + texts.add(value);
+      keys[row] = kFirstText + numbers.find(&value, [&] {
+        context.poll();
+        return texts.add(value);
+      });
     } else if (!value.is_blank()) {
       keys[row] = value.is_boolean() ? kFalse + uint64_t{value.boolean()} : kError;
     }

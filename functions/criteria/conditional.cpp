@@ -18,16 +18,20 @@ using OneCriterion = Raw;
 using Criteria = Rest<Table, OneCriterion>;
 using CountedCriteria = Rest<AnyTable, Any>;
 
-Condition condition_of(Context& context, const Table& cells, Any criterion) {
-  return {cells, Criterion(*criterion, context.conventions())};
-}
+const Value& criterion_of(Context& /*context*/, Any criterion) { return *criterion; }
 
-Condition condition_of(Context& context, const Table& cells, OneCriterion criterion) {
+Value criterion_of(Context& context, OneCriterion criterion) {
+  if (!criterion->is_range() && !criterion->is_array()) return criterion->borrow();
   Evaluator& evaluator = Evaluator::of(context);
   const bool array_mode = evaluator.set_array_mode(false);
-  const Value value = evaluator.to_scalar(*criterion);
+  Value value = evaluator.to_scalar(*criterion);
   evaluator.set_array_mode(array_mode);
-  return condition_of(context, cells, Any{value});
+  return value;
+}
+
+template <class Given>
+Condition condition_of(Context& context, const Table& cells, Given criterion) {
+  return {cells, criterion_of(context, criterion), context.conventions()};
 }
 
 // Gives answer(conditions), if all their tables are of that size.
@@ -35,7 +39,8 @@ template <class Pairs, class Answer>
 Value with_conditions(Context& context, Pairs criteria, Size size, const Answer& answer) {
   boost::container::small_vector<Condition, 4> conditions;
   for (size_t i = 0; i < criteria.size(); ++i) {
-    conditions.push_back(condition_of(context, criteria.template get<0>(i), criteria.template get<1>(i)));
+    conditions.emplace_back(criteria.template get<0>(i), criterion_of(context, criteria.template get<1>(i)),
+                            context.conventions());
     if (conditions.back().cells.size() != size) return value_error("the ranges differ in size");
   }
   return answer(std::span<const Condition>(conditions.data(), conditions.size()));
@@ -70,14 +75,14 @@ Value not_a_range() { return na_error("the values must be a range of cells, not 
 Tally tally_on_demand(Context& context, const Condition& condition, const Range& values, Fold fold) {
   Tally tally;
   const auto add = [&](int row, int column) { tally.add(context.cells().read(values.at(row, column), context), fold); };
-  if (values.columns() == 1 && !condition.criterion.matches({})) {
+  if (values.columns() == 1 && !condition.criterion.matches_blank()) {
     std::vector<int> rows;  // all found first, since calculating a value may change the index
     for_each_match(context, {&condition, 1}, condition.cells,
                    [&](const Value& /*cell*/, int row) { rows.push_back(row); });
     for (const int row : rows) add(row, 0);
     return tally;
   }
-  const Size size = condition.criterion.matches({}) ? condition.cells.size() : condition.cells.filled_size();
+  const Size size = condition.criterion.matches_blank() ? condition.cells.size() : condition.cells.filled_size();
   for (int row = 0; row < size.rows; ++row) {
     context.poll();
     for (int column = 0; column < size.columns; ++column) {

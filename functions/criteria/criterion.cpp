@@ -7,19 +7,22 @@
 
 namespace sheaf {
 
-Criterion::Criterion(const Value& criterion, const Conventions& conventions)
-    : conventions_(&conventions), operand_(criterion.is_blank() ? Value("") : criterion) {
-  if (!criterion.is_text()) return;
-
-  constexpr std::pair<std::string_view, uint8_t> kOperators[] = {
-      {"<>", kBelow | kAbove}, {"<=", kBelow | kAt}, {">=", kAbove | kAt}, {"<", kBelow}, {">", kAbove}, {"=", kAt}};
-  std::string_view text = criterion.text();
-  for (const auto& [symbol, orders] : kOperators) {
-    if (!text.starts_with(symbol)) continue;
-    text.remove_prefix(symbol.size());
-    orders_ = orders;
-    break;
+Criterion::Criterion(const Value& criterion, const Conventions& conventions) : conventions_(&conventions) {
+  if (!criterion.is_text()) {
+    operand_ = criterion.is_blank() ? Value("") : criterion;
+    return;
   }
+  std::string_view text = criterion.text();
+  const auto skip = [&](char symbol, uint8_t order) {
+    const bool is_there = text.starts_with(symbol);
+    text.remove_prefix(size_t{is_there});
+    return is_there ? order : 0;
+  };
+  // The operators are <>, <=, >=, <, > and =.
+  int orders = skip('<', kBelow);
+  orders |= skip('>', kAbove);
+  if (orders != (kBelow | kAbove)) orders |= skip('=', kAt);
+  orders_ = orders == 0 ? kAt : uint8_t(orders);
   takes_blank_ = text.empty();
   if (text.empty()) {
     // "=" and "<>" alone ask whether the cell is empty, and take no empty text for that.
@@ -31,8 +34,8 @@ Criterion::Criterion(const Value& criterion, const Conventions& conventions)
     operand_ = make_error(*error, "");
   } else if (std::optional<Value> spelt = spelt_value(text, conventions)) {
     operand_ = std::move(*spelt);
-  } else if (text.size() < criterion.text().size()) {
-    operand_ = text;
+  } else {
+    operand_ = text.size() < criterion.text().size() ? Value(text) : criterion;
   }
   if (operand_.is_text() && !is_ordering() && has_wildcards(text)) pattern_.emplace(text);
   is_plain_text_ = is_key() && operand_.is_text();

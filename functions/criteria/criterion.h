@@ -23,6 +23,10 @@ class Criterion {
     return matches_other(cell);
   }
 
+  bool matches_blank() const {
+    return !is_ordering() && (operand_.is_blank() || (takes_blank_ && operand_.is_text())) == accepts(0);
+  }
+
   const Value& operand() const { return operand_; }
   // Whether a value below (-1), at (0) or above (1) the operand matches.
   bool accepts(int order) const { return (orders_ >> (order + 1) & 1) != 0; }

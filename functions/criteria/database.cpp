@@ -90,7 +90,8 @@ Value for_each_chosen(Context& context, const Table& database, const Value& fiel
   const std::optional<int> column = field_column(database, field);
   if (!column) return no_such_field(field);
   const Choice choice(database, criteria, context.conventions());
-  for (const int record : choice.records(context, database)) visit(database.borrow(record + 1, *column));
+  gather(database.part(1, *column, {database.rows() - 1, 1}), choice.records(context, database),
+         [&](int /*record*/, const Value& cell) { visit(cell); });
   return {};
 }
 

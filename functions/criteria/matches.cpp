@@ -68,7 +68,7 @@ class Matches {
     for (const auto& [cells, criterion] : conditions) {
       const Size filled = cells.filled_size();
       widest = {std::max(widest.rows, filled.rows), std::max(widest.columns, filled.columns)};
-      if (criterion.matches({})) continue;
+      if (criterion.matches_blank()) continue;
       takes_blanks = false;
       limit = {std::min(limit.rows, filled.rows), std::min(limit.columns, filled.columns)};
     }
@@ -76,7 +76,7 @@ class Matches {
     count_ = size.count();
     blank_matches_ = takes_blanks ? limit.count() - count_ : 0;
     if (values) values_.emplace(values->part(0, 0, size));
-    for (const Condition& condition : conditions) tables_.push_back(condition.cells.part(0, 0, size));
+    for (const Condition& condition : conditions) tables_.emplace_back(condition.cells.part(0, 0, size));
     select();
   }
 
@@ -120,20 +120,28 @@ class Matches {
   Value value_at(int64_t position) const { return values_ ? cell_at(*values_, int(position)) : Value(); }
 
   void select() {
-    // Each criterion that the index may settle, with its place among the inequalities, or -1 for an equality.
-    boost::container::small_vector<std::optional<int>, 4> places(tables_.size());
-    for (size_t i = 0; i < tables_.size() && count_ >= kFewestCellsToIndex && count_ <= kMaxArraySize; ++i) {
+    const bool may_index = count_ >= kFewestCellsToIndex && count_ <= kMaxArraySize;
+    for (size_t i = 0; i < tables_.size() && may_index; ++i) {
       const Criterion& criterion = given_[i].criterion;
       const Value* operand = &criterion.operand();
       if (criterion.is_key()) {
-        if (conditions_.add(Equality{&tables_[i], operand, criterion.key_rule()})) places[i] = -1;
-      } else if (criterion.is_ordering() && conditions_.add(Inequality{&tables_[i], operand, criterion.ordering()})) {
-        places[i] = int(conditions_.inequalities.size()) - 1;
+        conditions_.add(Equality{&tables_[i], operand, criterion.key_rule()});
+      } else if (criterion.is_ordering()) {
+        conditions_.add(Inequality{&tables_[i], operand, criterion.ordering()});
       }
     }
     if (!selection_.emplace(context_, conditions_, int(count_))) selection_.reset();
+    // The conditions that went to the selection are in the order of the tables.
+    size_t equality = 0;
+    size_t inequality = 0;
+    const auto takes = [&](const auto& all, size_t& next, size_t i) {
+      return next < all.size() && all[next].cells == &tables_[i] && ++next > 0;
+    };
     for (size_t i = 0; i < tables_.size(); ++i) {
-      if (selection_ && places[i] && (*places[i] < 0 || selection_->settles(*places[i]))) continue;
+      if (selection_ && (takes(conditions_.equalities, equality, i) ||
+                         (takes(conditions_.inequalities, inequality, i) && selection_->settles(inequality - 1)))) {
+        continue;
+      }
       const Criterion& criterion = given_[i].criterion;
       tests_.insert(criterion.is_key() ? tests_.begin() : tests_.end(), i);
       polls_each_ |= criterion.operand().is_text() && !criterion.is_key();
@@ -178,6 +186,7 @@ class Matches {
   // settles it.
   std::optional<std::vector<int>> shortlist() {
     constexpr size_t kCellsSearchedPerTest = 8;
+    if (tests_.empty()) return std::nullopt;
     if (selection_ && selection_->rows().size() * kCellsSearchedPerTest < size_t(count_)) return std::nullopt;
     for (const size_t test : tests_) {
       const Wildcard* pattern = given_[test].criterion.pattern();

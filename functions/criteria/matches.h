@@ -11,6 +11,10 @@
 namespace sheaf {
 
 struct Condition {
+  Condition(const Table& cells, Criterion criterion) : cells(cells), criterion(std::move(criterion)) {}
+  Condition(const Table& cells, const Value& criterion, const Conventions& conventions)
+      : cells(cells), criterion(criterion, conventions) {}
+
   Table cells;
   Criterion criterion;
 };

@@ -3,41 +3,45 @@
 #include <algorithm>
 #include <cstring>
 
-#include "engine/builtin/cell_reader.h"
 #include "engine/builtin/index_demand.h"
+#include "engine/run/select/keyed_sort.h"
+#include "engine/run/select/selection.h"
 #include "engine/value/bytes.h"
 #include "engine/value/unicode.h"
-#include "functions/array/keyed_sort.h"
 
 namespace sheaf {
 namespace {
 
-constexpr size_t kMostBytes = size_t{1} << 29;  // cells may share one long text, which the buffer would repeat
+constexpr size_t kMostBytes = size_t{1} << 29;
 
+// The distinct texts of a table, which are the keys of its index. An edit only adds to them.
 struct FoldedTexts {
-  void read(const Context& context, const Table& table) {
-    CellReader cells(table);
-    size_t size = 0;
-    for (int position = 0; position < table.count(); ++position) {
-      if (const Value cell = cells[position]; cell.is_text()) size += cell.text().size();
+  // False if they are too long.
+  bool follow(const Context& context, const std::shared_ptr<RowIndex>& current) {
+    if (index != current || generation != current->generation())
+      *this = {.demand = demand, .index = current, .generation = current->generation()};
+    if (groups_read == index->group_count()) return true;
+    size_t size = starts.back();
+    for (int group = groups_read; group < index->group_count(); ++group) {
+      if (const Value& key = index->key(group)[0]; key.is_text()) size += key.text().size();
     }
-    is_too_long = size > kMostBytes;
-    if (is_too_long) return;
-    FoldedTexts found;
-    found.bytes.reserve(size + sizeof(Bytes));
-    for (int position = 0; position < table.count(); ++position) {
-      const Value cell = cells[position];
-      if (!cell.is_text()) continue;
+    if (size > kMostBytes) return false;
+    const auto held = std::exchange(index, nullptr);  // so that it starts again after an exception
+    bytes.resize(starts.back());
+    std::string added;
+    added.reserve(size - bytes.size() + sizeof(Bytes));
+    for (; groups_read < held->group_count(); ++groups_read) {
+      const Value& key = held->key(groups_read)[0];
+      if (!key.is_text()) continue;
       context.poll();
-      found.starts.push_back(uint32_t(found.bytes.size()));
-      found.positions.push_back(position);
-      cell.shared_text().is_ascii() ? found.bytes += cell.text() : found.bytes += fold_case(cell.text());
+      key.shared_text().is_ascii() ? added += key.text() : added += fold_case(key.text());
+      starts.push_back(uint32_t(bytes.size() + added.size()));
+      groups.push_back(groups_read);
     }
-    found.starts.push_back(uint32_t(found.bytes.size()));
-    found.bytes.append(sizeof(Bytes), '\0');
-    lower_ascii(found.bytes);
-    found.demand = demand;
-    *this = std::move(found);
+    lower_ascii(added.append(sizeof(Bytes), '\0'));
+    bytes.empty() ? bytes = std::move(added) : bytes += added;
+    index = held;
+    return true;
   }
 
   // The first place from `start` on that holds the literal, or else the end of the texts.
@@ -59,25 +63,30 @@ struct FoldedTexts {
     return std::string_view(bytes).substr(starts[number], starts[number + 1] - starts[number]);
   }
 
-  // The numbers of the texts that start so, in no order.
-  std::span<const Keyed> starting_with(std::string_view prefix) {
-    if (sorted.empty()) {
-      std::vector<Keyed> numbers(positions.size());
+  // Calls visit(number) in no order for the texts that start so, and perhaps for a few others.
+  template <class Visit>
+  void for_each_starting_with(std::string_view prefix, const Visit& visit) {
+    constexpr size_t kMostUnsorted = 64;
+    if (groups.size() > sorted.size() + kMostUnsorted) {
+      std::vector<Keyed> numbers(groups.size());
       for (uint32_t number = 0; number < numbers.size(); ++number) numbers[number].index = number;
       sort_by_texts(numbers, [this](uint32_t number) { return text(number); });
       sorted = std::move(numbers);
     }
-    return std::ranges::equal_range(sorted, prefix, {},
-                                    [&](Keyed one) { return text(one.index).substr(0, prefix.size()); });
+    const auto start_of = [&](Keyed one) { return text(one.index).substr(0, prefix.size()); };
+    for (const Keyed& one : std::ranges::equal_range(sorted, prefix, {}, start_of)) visit(one.index);
+    for (size_t number = sorted.size(); number < groups.size(); ++number) visit(number);
   }
 
   IndexDemand<1> demand;
+  std::shared_ptr<RowIndex> index;
+  uint64_t generation = 0;
+  int groups_read = 0;
   IndexDemand<16> demand_to_sort;
   std::vector<Keyed> sorted;
-  bool is_too_long = false;
   std::string bytes;
-  std::vector<uint32_t> starts;  // of each text, and then the end of the last
-  std::vector<int> positions;    // of each text
+  std::vector<uint32_t> starts{0};  // of each text, and then the end of the last
+  std::vector<int> groups;          // of each text
 };
 
 }  // namespace
@@ -86,34 +95,35 @@ std::optional<std::vector<int>> cells_matching(Context& context, const Table& ta
                                                size_t most) {
   const std::string_view literal = pattern.longest_literal();
   if (literal.empty() || table.count() < kFewestCellsToIndex || table.count() > kMaxArraySize) return std::nullopt;
-  const auto texts = context.cached<FoldedTexts>(table);
+  const Equalities equalities{{&table, nullptr}};
+  const IndexKey key(equalities);
+  const auto texts = context.cached<FoldedTexts>(key.tables(), key.variant);
   if (!texts->demand.is_due()) return std::nullopt;
-  if (texts->starts.empty() && !texts->is_too_long) {
-    texts->read(context, table);
-    context.counters().add(Counter::indexes_built);
-  }
-  if (texts->is_too_long) return std::nullopt;
-  context.counters().add(Counter::index_lookups);
+  const auto length = int(table.count());
+  const auto index = RowIndex::of(context, equalities, length, true);
+  if (!texts->follow(context, index)) return std::nullopt;
+
   std::vector<int> found;
-  if (!pattern.literal_prefix().empty() && texts->demand_to_sort.is_due()) {
-    for (const Keyed& one : texts->starting_with(pattern.literal_prefix())) {
-      context.poll();
-      if (pattern.matches_folded(texts->text(one.index))) found.push_back(texts->positions[one.index]);
-    }
-    std::sort(found.begin(), found.end());
-    found.resize(std::min(found.size(), most));
-    return found;
-  }
-  const std::vector<uint32_t>& starts = texts->starts;
-  for (auto next = starts.begin(); found.size() < most;) {
+  const auto test = [&](size_t number) {
     context.poll();
-    const size_t place = texts->find(literal, *next);
-    if (place == starts.back()) break;
-    next = std::upper_bound(next, starts.end(), place);
-    if (pattern.matches_folded(texts->text(next - starts.begin() - 1))) {
-      found.push_back(texts->positions[next - starts.begin() - 1]);
+    if (!pattern.matches_folded(texts->text(number))) return;
+    const std::span<const int> rows = index->rows(texts->groups[number], length);
+    found.insert(found.end(), rows.begin(), rows.begin() + ptrdiff_t(std::min(rows.size(), most)));
+  };
+  if (!pattern.literal_prefix().empty() && texts->demand_to_sort.is_due()) {
+    texts->for_each_starting_with(pattern.literal_prefix(), test);
+  } else {
+    const std::vector<uint32_t>& starts = texts->starts;
+    const bool stops_at_first = most == 1 && !index->is_mended();
+    for (auto next = starts.begin(); found.empty() || !stops_at_first;) {
+      const size_t place = texts->find(literal, *next);
+      if (place == starts.back()) break;
+      next = std::upper_bound(next, starts.end(), place);
+      test(next - starts.begin() - 1);
     }
   }
+  sort_rows(found, length);
+  found.resize(std::min(found.size(), most));
   return found;
 }
 

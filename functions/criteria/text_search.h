@@ -1,5 +1,5 @@
-// Finds the cells that match a wildcard pattern, in a table that is searched again and again. It keeps all the table's
-// texts in one buffer with their case folded, and looks through that for the pattern's longest literal. For
+// Finds the cells that match a wildcard pattern, in a table that is searched again and again. It keeps the table's
+// distinct texts in one buffer with their case folded, and looks through that for the pattern's longest literal. For
 // patterns such as "abc*" it also keeps them sorted.
 #pragma once
 

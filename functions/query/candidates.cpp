@@ -4,6 +4,7 @@
 #include <cfloat>
 #include <numeric>
 
+#include "engine/run/evaluator.h"
 #include "engine/run/select/selection.h"
 #include "engine/value/dates.h"
 
@@ -67,7 +68,7 @@ class Search {
                       : conditions.add(Inequality{&cells, &operand,
                                                   op <= Op::at_most ? Operator::less_equal : Operator::greater_equal});
     }
-    Selection selection(context_, conditions, int(source_.rows()));
+    Selection selection(context_, conditions, int(source_.rows()), true);
     if (!selection) return std::nullopt;
     const std::span<const int> found = selection.sort_rows();
     return Rows(found.begin(), found.end());
@@ -85,6 +86,7 @@ class Search {
     for (; inner->operands.size() == 1; inner = &query_.expressions[inner->operands[0]]) name += char(inner->op);
     if (inner->op != Op::column) return std::nullopt;
     Source::Keys& keys = source_.keys(inner->column, name);
+    if (sheaf::Evaluator::of(context_).starts_fill) keys.demand.make_due();
     if (!keys.demand.is_due()) return std::nullopt;
     if (keys.cells.is_blank()) read_keys(subject, literal.type, keys);
     if (!keys.cells.is_array()) return std::nullopt;

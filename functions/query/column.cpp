@@ -5,8 +5,8 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <numeric>
 
+#include "engine/run/select/keyed_sort.h"
 #include "engine/value/unicode.h"
-#include "functions/array/keyed_sort.h"
 
 namespace sheaf::query {
 namespace {

@@ -131,6 +131,8 @@ bool test_text(Op op, std::string_view a, std::string_view b, Context& context) 
     }
     case Op::like:
       return identical(matches_whole_regex(context, a, like_as_regex(b)), true);
+    case Op::equal:
+      return a == b;
     default:
       return satisfies(op, a <=> b);
   }
@@ -211,8 +213,8 @@ DataColumn Evaluator::evaluate(int index, const Frame& frame) const {
   if (op == Op::now) return constant(DataType::date_time, context_.now(), rows);
   if (op == Op::literal) {
     if (expression.type != DataType::text) return constant(expression.type, expression.number, rows);
-    TextColumnBuilder builder;
-    return builder.finish(std::vector<double>(rows, builder.cell_for(expression.text)));
+    return {DataType::text, kAutomatic, std::vector<double>(rows, expression.text.empty() ? kNull : 0),
+            std::make_shared<std::vector<Value>>(expression.text.empty() ? 0 : 1, expression.text)};
   }
   if (expression.operands.size() == 1) return apply_function(op, evaluate(expression.operands[0], frame));
   return combine(expression, frame);

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "engine/syntax/address.h"
+#include "engine/value/ascii.h"
 #include "engine/value/locale/conventions.h"
 #include "engine/value/locale/typed_dates.h"
 #include "engine/value/unicode.h"
@@ -32,6 +33,21 @@ int column_index(std::string_view name, std::optional<int> left) {
   }
   const bool in_capitals = std::all_of(name.begin(), name.end(), [](char c) { return c >= 'A' && c <= 'Z'; });
   return left && in_capitals ? parse_column(name).value_or(-1) - *left : -1;
+}
+
+std::optional<double> number_of(std::string_view text) {
+  double number = 0;
+  const bool read = std::from_chars(text.data(), text.data() + text.size(), number).ec == std::errc();
+  return read ? std::optional(number) : std::nullopt;
+}
+
+// The literal's spelling is the same in every locale.
+std::optional<double> temporal_of(DataType type, std::string_view text) {
+  const std::optional<Value> read = parse_date_or_time(text, Conventions());
+  const FormatKind kind = read ? read->format().kind() : FormatKind::text;
+  const bool year_first = text.find('-') == 4 && std::count(text.begin(), text.end(), '-') == 2;
+  return kind == default_format(type).kind() && year_first == has_date(type) ? std::optional(read->number())
+                                                                             : std::nullopt;
 }
 
 class Builder {
@@ -86,19 +102,17 @@ class Builder {
     return std::count(std::begin(kReservedWords), std::end(kReservedWords), to_lower(name)) == 0 && column(name);
   }
   bool literal(DataType type, std::string_view text, double number = 0) {
-    return push({.text = std::string(text), .type = type, .number = number}, offset(text.data()));
+    if (!push({.text = std::string(text), .type = type, .number = number}, offset(text.data()))) return false;
+    if (type != DataType::boolean)
+      query.parameters.push_back({offset(text.data()), text.size(), stack_.back().expression});
+    return true;
   }
   bool number(std::string_view text) {
-    double number = 0;
-    const bool read = std::from_chars(text.data(), text.data() + text.size(), number).ec == std::errc();
-    return read ? literal(DataType::number, text, number) : fail(text.data(), "the number is out of range");
+    const std::optional<double> number = number_of(text);
+    return number ? literal(DataType::number, text, *number) : fail(text.data(), "the number is out of range");
   }
-  // The literal's spelling is the same in every locale.
   bool temporal(DataType type, std::string_view text) {
-    const std::optional<Value> read = parse_date_or_time(text, Conventions());
-    const FormatKind kind = read ? read->format().kind() : FormatKind::text;
-    const bool year_first = text.find('-') == 4 && std::count(text.begin(), text.end(), '-') == 2;
-    if (kind == default_format(type).kind() && year_first == has_date(type)) return literal(type, text, read->number());
+    if (const std::optional<double> serial = temporal_of(type, text)) return literal(type, text, *serial);
     const char* shape = !has_time(type) ? "yyyy-mm-dd" : has_date(type) ? "yyyy-mm-dd hh:mm:ss" : "hh:mm:ss";
     return fail(text.data(), std::string("expected a valid ") + shape);
   }
@@ -319,13 +333,61 @@ constexpr auto kQuery =
     (x3::eoi | fault("expected the next clause, in the order select, where, group by, pivot, order by, skipping, "
                      "limit, offset, label, format, options"));
 
+// The other clauses tell their items apart by what they say, so their literals must stay.
+void keep_parameters_of_where(Query& query) {
+  std::vector<bool> is_fixed(query.expressions.size());
+  for (const auto* clause :
+       {&query.select, &query.group_by, &query.pivot, &query.order_by, &query.labels, &query.formats}) {
+    for (const Item& item : *clause) is_fixed[item.expression] = true;
+  }
+  for (size_t index = is_fixed.size(); index-- > 0;) {
+    for (const int operand : query.expressions[index].operands)
+      is_fixed[operand] = is_fixed[operand] || is_fixed[index];
+  }
+  std::erase_if(query.parameters, [&](const Literal& literal) { return is_fixed[literal.expression]; });
+}
+
+// The literal that starts `rest`, where the original has one of that type after the character `before`.
+std::optional<std::string_view> literal_at(std::string_view rest, DataType type, char before) {
+  if (type != DataType::number) return rest.substr(0, rest.find(before));
+  const char* end = rest.data();
+  const bool may_join = is_ascii_letter(before) || is_ascii_digit(before) || before == '.';
+  if (may_join || !x3::parse(end, end + rest.size(), kNumber)) return std::nullopt;
+  return std::string_view(rest.data(), end);
+}
+
 }  // namespace
+
+bool refill(Query& query, std::string_view original, std::string_view text) {
+  size_t done = 0;  // of the original
+  int newest = -1;  // an expression that is met again has a number below this
+  for (const Literal& parameter : query.parameters) {
+    const std::string_view between = original.substr(done, parameter.offset - done);
+    if (!text.starts_with(between)) return false;
+    text.remove_prefix(between.size());
+    done = parameter.offset + parameter.size;
+    Expression& expression = query.expressions[parameter.expression];
+    const std::optional<std::string_view> literal = literal_at(text, expression.type, original[parameter.offset - 1]);
+    if (!literal || (parameter.expression <= newest && *literal != expression.text)) return false;
+    newest = std::max(newest, parameter.expression);
+    text.remove_prefix(literal->size());
+    if (*literal == expression.text) continue;
+    const std::optional<double> number = expression.type == DataType::text     ? 0
+                                         : expression.type == DataType::number ? number_of(*literal)
+                                                                               : temporal_of(expression.type, *literal);
+    if (!number) return false;
+    expression.text = *literal;
+    expression.number = *number;
+  }
+  return text == original.substr(done);
+}
 
 Query parse(std::string_view text, std::optional<int> left) {
   Builder builder(text, left);
   const char* first = text.data();
   x3::phrase_parse(first, text.data() + text.size(), x3::with<Builder>(builder)[kQuery], kSpace);
   if (!builder.query.fault) check_clauses(builder.query);
+  builder.query.fault ? builder.query.parameters.clear() : keep_parameters_of_where(builder.query);
   return std::move(builder.query);
 }
 

@@ -1,8 +1,10 @@
 // QUERY: takes the rows through the clauses, and lays out the result.
 #include <algorithm>
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <numeric>
 
 #include "engine/builtin/builtin.h"
+#include "engine/run/evaluator.h"
 #include "engine/run/select/question.h"
 #include "engine/value/locale/conventions.h"
 #include "engine/value/unicode.h"
@@ -119,6 +121,10 @@ class Execution {
 
   // Keeps only the rows to be shown. A group's rows have the same keys, so a stable sort leaves them together.
   void order_and_cut() {
+    if (query_.order_by.empty() && query_.skipping <= 1 && query_.offset == 0 && query_.limit == SIZE_MAX) {
+      result_rows_ = pivots_.empty() ? 0 : frame_.rows.size() / pivots_.size();
+      return;
+    }
     const Rows sorted = rank_by(query_.order_by).sorted_rows();
     const size_t width = pivots_.size();
     const size_t step = std::max<size_t>(query_.skipping, 1);
@@ -202,20 +208,47 @@ Value report(const Fault& fault, std::string_view text) {
                      std::string(excerpt) + (excerpt.size() < rest.size() ? "...): " : "): ") + fault.cause);
 }
 
-Value run(Context& context, const Table& data, std::string_view text, int64_t header_rows) {
-  struct Compiled {
+// The last few queries that started alike.
+class RecentQueries {
+ public:
+  // It is good until the next call.
+  const Query& find(std::string_view text, std::optional<int> left, bool may_refill) {
+    for (Parsed& one : parsed_) {
+      if (one.left == left && (may_refill || one.text == text) && refill(one.query, one.text, text)) return one.query;
+    }
+    Parsed fresh{std::string(text), left, parse(text, left)};
+    if (parsed_.size() < kMostKept) return parsed_.emplace_back(std::move(fresh)).query;
+    return (parsed_[next_++ % kMostKept] = std::move(fresh)).query;
+  }
+
+  // Whether the text has probably been asked before.
+  bool note(std::string_view text) {
+    constexpr size_t kMostNoted = 1 << 14;
+    if (hashes_.size() == kMostNoted) hashes_.clear();
+    return !hashes_.insert(std::hash<std::string_view>()(text)).second;
+  }
+
+ private:
+  static constexpr size_t kMostKept = 8;
+
+  struct Parsed {
+    std::string text;
     std::optional<int> left;
-    bool was_asked = false;
-    std::unique_ptr<Query> query;
+    Query query;
   };
+
+  std::vector<Parsed> parsed_;
+  size_t next_ = 0;
+  boost::unordered_flat_set<size_t> hashes_;
+};
+
+Value run(Context& context, const Table& data, std::string_view text, int64_t header_rows) {
   const std::optional<int> left = data.is_range() ? std::optional(data.range().left) : std::nullopt;
-  const auto compiled = context.cached<Compiled>(text);
-  // A query that is built for each row never comes again, and is not worth keeping.
-  const bool is_asked_again = compiled->was_asked && compiled->left == left;
-  std::optional<Query> once;
-  if (!is_asked_again) *compiled = {left, true};
-  if (is_asked_again && !compiled->query) compiled->query = std::make_unique<Query>(parse(text, left));
-  const Query& query = is_asked_again ? *compiled->query : once.emplace(parse(text, left));
+  const auto may_start_literal = [](char c) { return c == '\'' || c == '"' || (c >= '<' && c <= '>'); };
+  const auto recent =
+      context.cached<RecentQueries>(std::string_view(text.begin(), std::ranges::find_if(text, may_start_literal)));
+  const bool is_asked_again = recent->note(text);
+  const Query& query = recent->find(text, left, sheaf::Evaluator::of(context).settings().optimize);
   if (query.fault) return report(*query.fault, text);
   if (data.count() == 0) return na_error("the data is empty");
   if (data.count() == 1 && data.borrow(0, 0).is_error()) return data.at(0, 0);
@@ -224,7 +257,10 @@ Value run(Context& context, const Table& data, std::string_view text, int64_t he
   const auto answer = [&] {
     const Source source(data, header_rows, context);
     Execution execution(query, source, context);
-    if (const std::optional<Fault> fault = execution.check()) return report(*fault, text);
+    if (execution.check()) {
+      const Query exact = parse(text, left);  // for the offsets
+      return report(Execution(exact, source, context).check().value_or(Fault()), text);
+    }
     try {
       return execution.run();
     } catch (const Abandoned& abandoned) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <functional>
 
+#include "engine/run/select/numbering.h"
 #include "engine/syntax/address.h"
 #include "engine/value/coerce.h"
 
@@ -79,10 +80,15 @@ DataColumn read_column(const Table& source, const Conventions& conventions) {
   DataColumn column{type, kAutomatic, std::vector<double>(source.rows(), kNull)};
   if (type == DataType::text) {
     TextColumnBuilder builder;
+    KeyNumbers<1> numbers(source.rows());
     for_each_row(source, [&](int64_t row, const Value& value) {
       if (value.is_blank()) return;
-      column.cells[row] =
-          value.is_text() ? builder.cell_for(value) : builder.cell_for(display_text(value, conventions));
+      const int number = numbers.find(&value, [&] {
+        const double cell =
+            builder.cell_for(value.is_text() ? value.borrow() : Value(display_text(value, conventions)));
+        return is_null(cell) ? -1 : int(cell);
+      });
+      if (number >= 0) column.cells[row] = number;
     });
     return builder.finish(std::move(column.cells));
   }

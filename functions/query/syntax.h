@@ -96,6 +96,13 @@ struct Fault {
   std::string cause;
 };
 
+// Where a literal stands in the text, without its quotes.
+struct Literal {
+  size_t offset = 0;
+  size_t size = 0;
+  int expression = 0;
+};
+
 struct Query {
   std::vector<Expression> expressions;
   std::vector<Item> select;  // empty for all columns
@@ -105,6 +112,7 @@ struct Query {
   std::vector<Item> order_by;
   std::vector<Item> labels;
   std::vector<Item> formats;
+  std::vector<Literal> parameters;  // the literals that only `where` uses, which `refill` may replace
   size_t skipping = 1;
   size_t limit = SIZE_MAX;
   size_t offset = 0;
@@ -122,6 +130,11 @@ const Item* find_item(const std::vector<Item>& clause, int expression);
 
 // `left` is the sheet's column at which the data starts, if it is a range. Only then do letters name columns.
 Query parse(std::string_view text, std::optional<int> left);
+
+// A query that is built for each row differs from the last only in its parameters. If `text` is such a variant of
+// `original`, from which the query was parsed, this gives the query its literals. The offsets stay those of the
+// original. False, with the literals in any state, if it is not.
+bool refill(Query& query, std::string_view original, std::string_view text);
 
 // Finds the faults that need no data: a column that is neither grouped nor aggregated, and the like.
 void check_clauses(Query& query);

@@ -24,8 +24,12 @@ int column_length(const Value& value) {
 }
 
 bool is_asked_again(const Value& column, Context& context) {
-  if (column.is_array()) return column.array().count_use_as_key() >= kUsesOfTemporaryArray;
-  return context.cached<IndexDemand<>>(Table(column, context.cells()), kOutlastsEdits)->is_due();
+  const bool will_be = Evaluator::of(context).starts_fill;
+  if (column.is_array())
+    return column.array().count_use_as_key() >= (column.array().is_remembered() ? 1 : kUsesOfTemporaryArray) || will_be;
+  const auto demand = context.cached<IndexDemand<>>(Table(column, context.cells()), kOutlastsEdits);
+  if (will_be) demand->make_due();
+  return demand->is_due();
 }
 
 // These have no effects, give one value, and pass on an error among the operands that they read.
@@ -112,7 +116,7 @@ void read_elements(const Value& operand, std::span<const int> rows, std::span<co
   const DeferredCall* call = deferred_call(operand);
   if (!call && (operand.is_range() || operand.is_array())) {
     const Table column(operand, context.cells());
-    gather(column, rows, [&](int /*row*/, Value&& cell) { elements.values.push_back(std::move(cell)); });
+    gather(column, rows, [&](int /*row*/, const Value& cell) { elements.values.push_back(cell.borrow()); });
     return;
   }
   if (!call || std::find(holding.begin(), holding.end(), call) != holding.end()) {
@@ -133,9 +137,16 @@ void read_elements(const Value& operand, std::span<const int> rows, std::span<co
     }
   }
   const Elements& last = inner[operands.size() - 1];
-  for (size_t row = 0, count = elements.is_constant ? 1 : rows.size(); row < count; ++row) {
-    Value& element =
-        elements.values.emplace_back(call->op ? quick_result(*call->op, inner[0][row], last[row]) : Value());
+  const size_t count = elements.is_constant ? 1 : rows.size();
+  elements.values.resize(count);
+  if (call->op && is_numeric_operator(*call->op)) {
+    with_numeric_operator(*call->op, [&]<Operator kOp>() {
+      for (size_t row = 0; row < count; ++row)
+        new (&elements.values[row]) Value(quick_result<kOp>(inner[0][row], last[row]));
+    });
+  }
+  for (size_t row = 0; row < count; ++row) {
+    Value& element = elements.values[row];
     if (!element.is_blank()) continue;
     Value given[DeferredCall::kMostOperands];
     for (size_t i = 0; i < operands.size(); ++i) given[i] = inner[i][row].borrow();

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "engine/builtin/cell_reader.h"
+#include "engine/run/evaluator.h"
+#include "engine/run/select/numbering.h"
 #include "engine/run/table_cache.h"
 #include "engine/value/locale/typed_input.h"
 #include "engine/value/sparkline.h"
@@ -23,8 +24,9 @@ bool is_zero(const Value& value) {
 
 std::optional<Value> spelt_value(std::string_view text, const Conventions& conventions) {
   if (std::optional<Value> number = text_to_number(text, conventions)) return number;
-  if (equal_ignoring_case(text, "true")) return true;
-  if (equal_ignoring_case(text, "false")) return false;
+  const char initial = text.empty() ? '\0' : char(text[0] | 0x20);
+  if (initial == 't' && equal_ignoring_case(text, "true")) return true;
+  if (initial == 'f' && equal_ignoring_case(text, "false")) return false;
   return std::nullopt;
 }
 
@@ -47,7 +49,7 @@ IndexKey::IndexKey(const Equalities& equalities) {
   variant = variant << 8 | kOutlastsEdits;
 }
 
-bool Changes::take(std::span<const Table> tables, std::vector<int>& rows) {
+bool Changes::take_rows(std::span<const Table> tables, std::vector<int>& rows) {
   bool is_known = std::exchange(has_started_, false);
   for (size_t i = 0; i < tables.size(); ++i) {
     if (!tables[i].is_range()) continue;
@@ -60,7 +62,7 @@ bool Changes::take(std::span<const Table> tables, std::vector<int>& rows) {
   return is_known;
 }
 
-std::shared_ptr<RowIndex> RowIndex::of(Context& context, const Equalities& equalities, int length) {
+std::shared_ptr<RowIndex> RowIndex::of(Context& context, const Equalities& equalities, int length, bool is_due) {
   if (equalities.empty() || length < kFewestCellsToIndex) return nullptr;
   const IndexKey key(equalities);
   auto index = context.cached<RowIndex>(key.tables(), key.variant);
@@ -73,6 +75,7 @@ std::shared_ptr<RowIndex> RowIndex::of(Context& context, const Equalities& equal
     std::erase_if(index->changed_, [&](int row) { return index->group_of(row) == kNoGroup; });
     std::sort(index->changed_.begin(), index->changed_.end(), std::greater());
   }
+  if (is_due || Evaluator::of(context).starts_fill) index->demand_.make_due();
   if (!index->demand_.is_due()) return nullptr;
   index->is_whole_ = false;
   if (!index->changed_.empty() && index->changed_.back() < length) index->mend(context, equalities, length);
@@ -117,29 +120,31 @@ void RowIndex::start_again() {
   *this = std::move(fresh);
 }
 
+int RowIndex::add_key_of(const Context& context, const Equalities& equalities, int row) {
+  Key key;
+  for (const Equality& one : equalities)
+    key.push_back(key_of(cell_at(*one.cells, row), one.rule, context.conventions()));
+  return keys_.add(values_of(key));
+}
+
 void RowIndex::extend(Context& context, const Equalities& equalities, int length) {
-  constexpr int kLookAhead = 12;
-  constexpr int kRowsBetweenPolls = 1 << 14;
   const auto covered = int(group_of_.size());
-  const bool lays_out_anew = length - covered > covered;
+  if (length - covered <= covered) {
+    for (int row = covered; row < length; ++row) {
+      context.poll();
+      insert(row, group_of_.emplace_back(add_key_of(context, equalities, row)));
+    }
+    return;
+  }
   if (covered == 0) {
     keys_ = KeySet(equalities.size());
-    group_of_.reserve(length);
     context.counters().add(Counter::indexes_built);
   }
-  boost::container::static_vector<CellReader, kMostEqualities> columns;
-  for (const Equality& equality : equalities) columns.emplace_back(*equality.cells);
-  CellReader ahead(*equalities[0].cells);
-  const bool looks_ahead = equalities.size() == 1 && equalities[0].rule == KeyRule::exact;
-  Key key(equalities.size());
-  for (int row = covered; row < length; ++row) {
-    if (row % kRowsBetweenPolls == 0) context.poll();
-    if (looks_ahead && keys_.is_large() && row + kLookAhead < length) keys_.prefetch(ahead[row + kLookAhead]);
-    for (size_t i = 0; i < key.size(); ++i) key[i] = key_of(columns[i][row], equalities[i].rule, context.conventions());
-    group_of_.push_back(keys_.add(values_of(key)));
-    if (!lays_out_anew) insert(row, group_of_.back());
-  }
-  if (lays_out_anew) lay_out();
+  group_of_.resize(length);
+  boost::container::static_vector<KeyColumn, kMostEqualities> columns;
+  for (const Equality& equality : equalities) columns.push_back({*equality.cells, equality.rule});
+  number_rows(context, {columns.data(), columns.size()}, covered, std::span(group_of_).subspan(covered), keys_);
+  lay_out();
 }
 
 void RowIndex::lay_out() {
@@ -159,10 +164,7 @@ void RowIndex::mend(Context& context, const Equalities& equalities, int length) 
   context.counters().add(Counter::indexes_mended);
   for (; !changed_.empty() && changed_.back() < length; changed_.pop_back()) {
     const int row = changed_.back();
-    Key key;
-    for (const Equality& one : equalities)
-      key.push_back(key_of(cell_at(*one.cells, row), one.rule, context.conventions()));
-    const int number = keys_.add(values_of(key));
+    const int number = add_key_of(context, equalities, row);
     const int old = std::exchange(group_of_[row], number);
     if (number == old) continue;
     erase(row, old);

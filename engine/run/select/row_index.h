@@ -41,28 +41,36 @@ inline Value cell_at(const Table& table, int row) {
   return table.columns() == 1 ? table.borrow(row, 0) : table.borrow(row / table.columns(), row % table.columns());
 }
 
-// Calls visit(row, borrowed cell) for some rows. They may lie far apart, so a few are found at a time, and their waits
-// for memory overlap.
+// The cells of a few rows, which may lie far apart. They are all fetched first, so that their waits for memory overlap.
+class FetchedCells {
+ public:
+  static constexpr size_t kMostRows = 64;
+
+  FetchedCells(const Table& table, std::span<const int> rows) {
+    SHEAF_ASSERT(rows.size() <= kMostRows);
+    if (table.is_range() && table.columns() == 1) {
+      table.cells().gather(table.range().corner(), rows, cells_);
+    } else {
+      for (size_t i = 0; i < rows.size(); ++i) new (&cells_[i]) Value(cell_at(table, rows[i]));
+    }
+  }
+  ~FetchedCells() {}  // NOLINT(modernize-use-equals-default): all the cells are borrowed
+
+  const Value& operator[](size_t place) const { return cells_[place]; }
+
+ private:
+  union {
+    Value cells_[kMostRows];
+  };
+};
+
+// Calls visit(row, borrowed cell) for any number of rows.
 template <class Visit>
 void gather(const Table& table, std::span<const int> rows, const Visit& visit) {
-  constexpr size_t kAtOnce = 32;
-  if (rows.size() == 1) return visit(rows[0], cell_at(table, rows[0]));
-  CellBlock block;
-  int start = 0;
-  for (size_t done = 0; done < rows.size(); done += kAtOnce) {
-    const std::span<const int> batch = rows.subspan(done, std::min(kAtOnce, rows.size() - done));
-    boost::container::static_vector<CellBlock, kAtOnce> cells;
-    for (const int row : batch) {
-      if (row < start || row >= start + block.count) {
-        block = table.block(row);
-        start = row;
-      }
-      CellBlock& cell = cells.emplace_back(block);
-      if (cell.numbers) cell.numbers += row - start;
-      if (cell.values) cell.values += row - start;
-      __builtin_prefetch(cell.numbers ? static_cast<const void*>(cell.numbers) : cell.values);
-    }
-    for (size_t i = 0; i < batch.size(); ++i) visit(batch[i], cells[i].borrow(0));
+  for (size_t done = 0; done < rows.size(); done += FetchedCells::kMostRows) {
+    const std::span<const int> batch = rows.subspan(done, std::min(FetchedCells::kMostRows, rows.size() - done));
+    const FetchedCells cells(table, batch);
+    for (size_t i = 0; i < batch.size(); ++i) visit(batch[i], cells[i]);
   }
 }
 
@@ -89,9 +97,16 @@ struct IndexKey {
 class Changes {
  public:
   // Adds the rows that may have changed since the last call. False if they are not known, as on the first call.
-  bool take(std::span<const Table> tables, std::vector<int>& rows);
+  bool take(std::span<const Table> tables, std::vector<int>& rows) {
+    bool is_unchanged = has_started_;
+    for (size_t i = 0; i < tables.size(); ++i)
+      is_unchanged &= !tables[i].is_range() || tables[i].cells().stamp(tables[i].range()) == stamps_[i];
+    return is_unchanged || take_rows(tables, rows);
+  }
 
  private:
+  bool take_rows(std::span<const Table> tables, std::vector<int>& rows);
+
   std::array<uint64_t, kMostEqualities> stamps_{};
   bool has_started_ = false;
 };
@@ -100,11 +115,17 @@ class RowIndex {
  public:
   static constexpr int kNoGroup = KeySet::kAbsent;
 
-  // The index of the first `length` rows. Null while a scan is the cheaper way, and if there is no equality.
-  static std::shared_ptr<RowIndex> of(Context& context, const Equalities& equalities, int length);
+  // The index of the first `length` rows. Null if there is no equality, and while a scan is the cheaper way, unless the
+  // caller knows that it `is_due`.
+  static std::shared_ptr<RowIndex> of(Context& context, const Equalities& equalities, int length, bool is_due = false);
 
   int find(const Equalities& equalities, const Context& context) const;
   int group_count() const { return keys_.size(); }
+  std::span<const Value> key(int group) const { return keys_.key(group); }
+  // Groups keep their numbers and their keys for as long as this stays the same.
+  uint64_t generation() const { return first_version_; }
+  // Until an edit moves a row, the groups are in the order of their first rows.
+  bool is_mended() const { return !versions_.empty(); }
   int group_of(int row) const { return size_t(row) < group_of_.size() ? group_of_[row] : kNoGroup; }
   // In order, up to but not including `length`. They are good until the index is next asked for.
   std::span<const int> rows(int group, int length) const;
@@ -122,6 +143,7 @@ class RowIndex {
 
   void start_again();
   void extend(Context& context, const Equalities& equalities, int length);
+  int add_key_of(const Context& context, const Equalities& equalities, int row);
   void lay_out();
   void mend(Context& context, const Equalities& equalities, int length);
   void insert(int row, int number);

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "engine/builtin/cell_reader.h"
+#include "engine/run/select/keyed_sort.h"
 #include "engine/value/decimal.h"
 #include "engine/value/sparkline.h"
 
@@ -13,6 +14,17 @@ namespace {
 
 // Testing this many rows costs no more than searching among them.
 constexpr size_t kFewestRowsToSort = 24;
+
+// Rows come in order, and those that tie stay so.
+void sort_numbers(std::vector<std::pair<double, int>>& numbers) {
+  if (std::is_sorted(numbers.begin(), numbers.end())) return;
+  std::vector<Keyed> items(numbers.size());
+  for (uint32_t i = 0; i < items.size(); ++i) items[i] = {key_of_number(numbers[i].first), i};
+  sort_by_keys(items);
+  std::vector<std::pair<double, int>> sorted(numbers.size());
+  for (size_t i = 0; i < items.size(); ++i) sorted[i] = numbers[items[i].index];
+  numbers = std::move(sorted);
+}
 
 // The rows of a group that can match, by their cells in one column.
 class SortedRows {
@@ -26,11 +38,8 @@ class SortedRows {
     std::vector<std::pair<double, int>> numbers;
     std::vector<std::pair<std::string, int>> texts;
     const Type type = by.operand->type();
-    CellReader cells(*by.cells);
-    for (size_t i = 0, count = group.empty() ? length : group.size(); i < count; ++i) {
-      const int row = group.empty() ? int(i) : group[i];
-      const Value cell = cells[row];
-      if (cell.is_error() || (cell.type() != type && !by.spans_types)) continue;
+    const auto add = [&](int row, const Value& cell) {
+      if (cell.is_error() || (cell.type() != type && !by.spans_types)) return;
       if ((cell.type() != type && !cell.is_blank()) || is_sparkline(cell)) {
         numbers.emplace_back(cell.is_number() ? -INFINITY : INFINITY, row);
       } else if (type == Type::number) {
@@ -39,8 +48,12 @@ class SortedRows {
         context.poll();
         texts.emplace_back(collation_key(cell.is_blank() ? "" : cell.text()), row);
       }
-    }
-    if (!std::is_sorted(numbers.begin(), numbers.end())) std::sort(numbers.begin(), numbers.end());
+    };
+    numbers.reserve(group.empty() ? length : group.size());
+    gather(*by.cells, group, add);
+    CellReader cells(*by.cells);
+    for (int row = 0; group.empty() && row < length; ++row) add(row, cells[row]);
+    sort_numbers(numbers);
     std::sort(texts.begin(), texts.end());
     const auto after_texts =
         std::partition_point(numbers.begin(), numbers.end(), [](auto one) { return one.first < 0; });
@@ -76,7 +89,7 @@ class SortedRows {
     // Halving without a branch to mispredict is right but for near ties, which only the neighbours can be.
     const double limit = with_ties ? std::nextafter(operand, INFINITY) : operand;
     const double* edge = keys_.data();
-    for (size_t size = keys_.size(); size > 1; size -= size / 2) edge += edge[size / 2 - 1] < limit ? size / 2 : 0;
+    for (size_t size = keys_.size(); size > 1; size -= size / 2) edge += size / 2 & -size_t{edge[size / 2 - 1] < limit};
     const size_t count = edge - keys_.data() + (*edge < limit);
     const size_t neighbour = with_ties ? count : count - 1;
     if (neighbour >= keys_.size() || !nearly_tied(operand, keys_[neighbour])) return count;
@@ -113,20 +126,8 @@ bool share_an_order(const Inequality& a, const Inequality& b) {
 
 }  // namespace
 
-bool Conditions::add(const Equality& equality) {
-  if (equalities.size() == kMostEqualities) return false;
-  equalities.push_back(equality);
-  return true;
-}
-
-bool Conditions::add(const Inequality& inequality) {
-  if (inequalities.size() == kMostEqualities || !Inequality::takes(*inequality.operand)) return false;
-  inequalities.push_back(inequality);
-  return true;
-}
-
-Selection::Selection(Context& context, const Conditions& conditions, int length)
-    : length_(length), index_(RowIndex::of(context, conditions.equalities, length)) {
+Selection::Selection(Context& context, const Conditions& conditions, int length, bool is_due)
+    : length_(length), index_(RowIndex::of(context, conditions.equalities, length, is_due)) {
   if (index_) {
     place_.group = index_->find(conditions.equalities, context);
     rows_ = index_->rows(place_.group, length);
@@ -141,6 +142,42 @@ Selection::Selection(Context& context, const Conditions& conditions, int length)
     if (std::none_of(inequalities.begin(), inequalities.begin() + ptrdiff_t(i), is_alike))
       narrow(context, conditions, i, group);
   }
+  for (size_t i = 0; i < inequalities.size() && *this && rows_.size() < FetchedCells::kMostRows; ++i) {
+    if (!settles(i) && inequalities[i].operand->is_number()) test_each(conditions, i);
+  }
+}
+
+// Keeps the rows that meet the inequalities on one column.
+void Selection::test_each(const Conditions& conditions, size_t first) {
+  const Inequality& by = conditions.inequalities[first];
+  const FetchedCells cells(*by.cells, rows_);
+  double numbers[FetchedCells::kMostRows];  // NaN meets no inequality
+  for (size_t i = 0; i < rows_.size(); ++i) {
+    const Value& cell = cells[i];
+    numbers[i] = cell.is_number()                     ? cell.number()
+                 : !by.spans_types || cell.is_error() ? NAN
+                 : cell.is_blank()                    ? 0
+                                                      : INFINITY;
+  }
+  for (size_t i = first; i < conditions.inequalities.size(); ++i) {
+    const Inequality& inequality = conditions.inequalities[i];
+    if (i > first && !share_an_order(by, inequality)) continue;
+    const double operand = inequality.operand->number();
+    const double sign = inequality.op == Operator::less || inequality.op == Operator::less_equal ? 1 : -1;
+    const bool takes_ties = inequality.op == Operator::less_equal || inequality.op == Operator::greater_equal;
+    size_t kept = 0;
+    // Each row is written down, and kept only if it holds, so that there is no branch to mispredict.
+    for (size_t place = 0; place < rows_.size(); ++place) {
+      const double number = numbers[kept] = numbers[place];
+      few_[kept] = rows_[place];
+      bool holds = (sign * number < sign * operand) | (takes_ties & (number == operand));
+      if (nearly_tied(operand, number) & (number != operand) && same_15_digits(operand, number)) holds = takes_ties;
+      kept += size_t{holds};
+    }
+    rows_ = {few_, kept};
+    settled_ |= 1U << i;
+  }
+  place_.start = -1;
 }
 
 // Takes the interval that the inequalities on one column leave, if it is the narrowest so far.
@@ -185,21 +222,25 @@ int Selection::first_row() const { return is_in_row_order_ ? rows_.front() : std
 int Selection::last_row() const { return is_in_row_order_ ? rows_.back() : std::ranges::max(rows_); }
 
 std::span<const int> Selection::sort_rows() {
-  constexpr size_t kRowsPerSortedRow = 1024;  // of a bitmap that takes as long to read
-  if (is_in_row_order_) return rows_;
-  copy_.assign(rows_.begin(), rows_.end());
-  if (copy_.size() * kRowsPerSortedRow < size_t(length_)) {
-    std::sort(copy_.begin(), copy_.end());
-  } else {
-    std::vector<uint64_t> bits(length_ / 64 + 1);
-    for (const unsigned row : rows_) bits[row / 64] |= uint64_t{1} << row % 64;
-    auto next = copy_.begin();
-    for (size_t word = 0; word < bits.size(); ++word) {
-      for (uint64_t left = bits[word]; left != 0; left &= left - 1) *next++ = int(word * 64) + std::countr_zero(left);
-    }
+  if (std::exchange(is_in_row_order_, true)) return rows_;
+  place_.start = -1;
+  if (rows_.size() > FetchedCells::kMostRows) copy_.resize(rows_.size());
+  const std::span<int> rows(copy_.empty() ? few_ : copy_.data(), rows_.size());
+  if (rows_.data() != few_) std::ranges::copy(rows_, rows.begin());
+  sheaf::sort_rows(rows, length_);
+  return rows_ = rows;
+}
+
+void sort_rows(std::span<int> rows, int length) {
+  constexpr size_t kRowsPerSortedRow = 512;  // of a bitmap that takes as long to read
+  if (std::ranges::is_sorted(rows)) return;
+  if (rows.size() * kRowsPerSortedRow < size_t(length)) return std::sort(rows.begin(), rows.end());
+  std::vector<uint64_t> bits(length / 64 + 1);
+  for (const unsigned row : rows) bits[row / 64] |= uint64_t{1} << row % 64;
+  auto next = rows.begin();
+  for (size_t word = 0; word < bits.size(); ++word) {
+    for (uint64_t left = bits[word]; left != 0; left &= left - 1) *next++ = int(word * 64) + std::countr_zero(left);
   }
-  is_in_row_order_ = true;
-  return rows_ = copy_;
 }
 
 }  // namespace sheaf

@@ -1,7 +1,8 @@
 // The one way to select rows, under the *IF(S) family, lookups, FILTER, sparse arrays and QUERY.
 //
 // Equalities choose a group of a RowIndex. Within a large group, the inequalities on one column choose an interval of
-// its rows as sorted by that column. The caller tests whatever else it asks for on the rows that are left.
+// its rows as sorted by that column. Where few rows are left, they are tested against the other inequalities with
+// numbers. The caller tests whatever else it asks for.
 #pragma once
 
 #include "engine/run/select/row_index.h"
@@ -26,17 +27,29 @@ struct Inequality {
 // All the tables have the same shape.
 struct Conditions {
   // Both give false if there is no room, which leaves the condition to the caller.
-  bool add(const Equality& equality);
-  bool add(const Inequality& inequality);
+  bool add(const Equality& equality) {
+    if (equalities.size() == kMostEqualities) return false;
+    equalities.push_back(equality);
+    return true;
+  }
+  bool add(const Inequality& inequality) {
+    if (inequalities.size() == kMostEqualities || !Inequality::takes(*inequality.operand)) return false;
+    inequalities.push_back(inequality);
+    return true;
+  }
 
   Equalities equalities;
   boost::container::static_vector<Inequality, kMostEqualities> inequalities;
 };
 
+// Puts distinct rows in order. All are below `length`.
+void sort_rows(std::span<int> rows, int length);
+
 class Selection {
  public:
-  // Each table has `length` cells.
-  Selection(Context& context, const Conditions& conditions, int length);
+  // Each table has `length` cells. `is_due` says that they have been asked about before.
+  Selection(Context& context, const Conditions& conditions, int length, bool is_due = false);
+  Selection(const Selection&) = delete;
 
   // False while a scan is the cheaper way. Nothing else may be asked then.
   explicit operator bool() const { return index_ || sorted_; }
@@ -56,7 +69,7 @@ class Selection {
     int group = 0;
     uint64_t version = 0;
     uint64_t sorting = 0;  // 0 for the group's own order
-    ptrdiff_t start = 0;
+    ptrdiff_t start = 0;   // -1 for rows that were picked one by one
 
     bool operator==(const Place&) const = default;
   };
@@ -67,12 +80,14 @@ class Selection {
 
  private:
   void narrow(Context& context, const Conditions& conditions, size_t first, std::span<const int> group);
+  void test_each(const Conditions& conditions, size_t first);
 
   int length_;
   std::shared_ptr<RowIndex> index_;
   std::shared_ptr<void> sorted_;
   std::span<const int> rows_;
   std::vector<int> copy_;
+  int few_[FetchedCells::kMostRows];
   Place place_;
   bool is_in_row_order_ = true;
   unsigned settled_ = 0;

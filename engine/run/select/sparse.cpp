@@ -117,7 +117,7 @@ bool SparseRows::select(unsigned all_of, unsigned any_of) {
     const unsigned alternative = any_of & -any_of;
     Conditions conditions;
     add_conditions(all_of | alternative, conditions);
-    Selection& selection = selection_.emplace(context_, conditions, length_);
+    Selection& selection = selection_.emplace(context_, conditions, length_, true);
     is_indexed &= bool(selection);
     if (is_indexed && alternative == 0 && irregular_count == 0) {
       for (const ColumnTest& one : outliner_.comparisons()) {

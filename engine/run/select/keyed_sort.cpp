@@ -1,4 +1,4 @@
-#include "functions/array/keyed_sort.h"
+#include "engine/run/select/keyed_sort.h"
 
 #include <algorithm>
 #include <array>
