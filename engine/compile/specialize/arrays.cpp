@@ -200,7 +200,7 @@ Lowered Primitives::index(const Builtin& builtin, Symbols arguments, uint64_t ke
   const bool is_in_memory = arguments[0].is(Kind::boxed) && (!is_fixed || values_.known_elements(arguments[0]));
   const Symbol table = is_in_memory ? arguments[0] : values_.unbox(arguments[0], kMaxUnrolled, false);
   if (!table.is(Kind::array)) return index_elements(builtin, arguments, positions, key, site);
-  const Lowered result = index_small(table, positions, site);
+  Lowered result = index_small(table, positions, site);
   if (!result || !table.is_range) return result;
   // Part of a range is a range, which the rest of the formula may want as such.
   const Size size = result->shape();

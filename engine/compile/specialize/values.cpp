@@ -86,6 +86,7 @@ const Elements* Values::known_elements(const Symbol& symbol) const {
 
 Ref Values::box(const Symbol& symbol) {
   std::vector<Ref> parts;
+  parts.reserve(symbol.parts.size());
   for (const Symbol& part : symbol.parts) parts.push_back(box(part));
   switch (symbol.kind) {
     case Kind::never:

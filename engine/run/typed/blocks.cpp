@@ -223,9 +223,12 @@ int accumulate(Machine& machine) {
   const bool is_first = step.operands[0] == carried.current;
   double* numbers = machine.numbers;
   const int count = int(machine.count);
-  int good = 0;
-  if (all_finite({numbers, size_t(count)})) good = count;
-  while (good < count && std::isfinite(numbers[good])) ++good;
+  const auto finite_ones = [&](int most) {
+    return int(std::find_if_not(numbers, numbers + most, [](double x) { return std::isfinite(x); }) - numbers);
+  };
+  // A sum or a product that has once left the finite numbers never comes back, so only its last total needs a check.
+  const bool keeps_errors = step.op <= Op::multiply;
+  int good = keeps_errors || all_finite({numbers, size_t(count)}) ? count : finite_ones(count);
   with_operation(step.op, [&]<Op kOp>() {
     if constexpr (kOp <= Op::maximum) {
       double total = home.number();
@@ -236,8 +239,7 @@ int accumulate(Machine& machine) {
       }
     }
   });
-  if (!all_finite({numbers, size_t(good)}))
-    good = int(std::find_if_not(numbers, numbers + good, [](double x) { return std::isfinite(x); }) - numbers);
+  if (keeps_errors ? !std::isfinite(numbers[good - 1]) : !all_finite({numbers, size_t(good)})) good = finite_ones(good);
   if (good > 0) home = tagged(carried.tag, numbers[good - 1]);
   return good;
 }
