@@ -6,6 +6,7 @@
 #include "engine/run/evaluator.h"
 #include "engine/run/reference_nodes.h"
 #include "engine/run/select/known_results.h"
+#include "engine/run/select/look_ahead.h"
 
 namespace sheaf {
 namespace {
@@ -84,6 +85,18 @@ class Keys {
   };
   size_t count_ = 0;
 };
+
+// Of a memo whose keys are all cells, and have just been read.
+[[gnu::noinline]] void look_ahead(const MemoNode& node, const Evaluator& evaluator, const KnownResults& results) {
+  const Cell here = evaluator.here();
+  const size_t width = node.key_cells.size();
+  Value keys[kRowsAhead * MemoNode::kMostKeys];
+  for (Value* column = keys; const auto& [sheet, reference] : node.key_cells) {
+    const Cell top{sheet, reference.row1.from(here.row), reference.column1.from(here.column)};
+    if (!peek_ahead(evaluator.cells(), top, column++, width)) return;
+  }
+  results.prefetch({keys, kRowsAhead * width});
+}
 
 }  // namespace
 
@@ -187,6 +200,7 @@ struct MemoStore::Set {
   int calls_to_skip = 0;
   int credit = kMissesTolerated;
   size_t next = 0;
+  int looked_at = 0;       // the row from which it last looked ahead
   uint64_t changes = 0;    // to which entries it has
   bool is_listed = false;  // in transient_
   std::array<Entry, kWays> entries;
@@ -269,6 +283,11 @@ Value MemoStore::eval_by_keys(const MemoNode& node, Frame& frame, Set& set) {
   if (entry) {
     entry->evaluation = evaluator.evaluation();
     entry->cell = evaluator.here();
+    if (entry->results->is_large() && node.key_variables.empty() &&
+        unsigned(entry->cell.row - set.looked_at) >= kRowsAhead) {
+      set.looked_at = entry->cell.row;
+      look_ahead(node, evaluator, *entry->results);
+    }
     if (const Value* known = entry->results->find(keys.values())) {
       set.credit = kMostCredit;
       if (entry->now) evaluator.now();

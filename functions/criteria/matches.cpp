@@ -19,6 +19,7 @@ class RunningTallies {
 
   Tally tally(const Selection& selection, const Table& values, Fold fold) {
     follow_edits(selection.index(), values);
+    if (is_due_for_all(selection, values)) tally_all(values, fold);
     Group& group = groups_[selection.place().group];
     if (group.steps.empty() || group.place != selection.place() || group.sorter != selection.sorter()) {
       group = {selection.place(), selection.sorter(), {Tally()}};
@@ -45,6 +46,32 @@ class RunningTallies {
     size_t last_count = 0;
   };
 
+  // A report asks for one group after another, and each lies all over the table. Once it has asked for a fair share of
+  // the rows, one pass in their order is the quicker way to the rest.
+  bool is_due_for_all(const Selection& selection, const Table& values) {
+    constexpr size_t kRowsPerRowAsked = 32;
+    constexpr size_t kFewestGroups = 8;
+    if (has_tallied_all_ || !index_ || selection.sorter()) return false;
+    if (std::exchange(length_, values.count()) != values.count()) rows_asked_ = 0;
+    rows_asked_ += selection.rows().size();
+    return has_tallied_all_ = groups_.size() >= kFewestGroups && rows_asked_ * kRowsPerRowAsked > size_t(length_) &&
+                              rows_asked_ > kFewestGroups * selection.rows().size();
+  }
+
+  void tally_all(const Table& values, Fold fold) {
+    std::vector<Tally> tallies(index_->group_count());
+    for (int row = 0; row < length_;) {
+      const CellBlock block = values.block(row);
+      for (int i = 0; i < block.count; ++i) tallies[index_->group_of(row++)].add(block.borrow(i), fold);
+    }
+    for (int number = 0; number < index_->group_count(); ++number) {
+      const size_t count = index_->rows(number, int(length_)).size();
+      if (count > kRowsPerStep)
+        groups_.try_emplace(number,
+                            Group{{number, index_->version(number)}, nullptr, {Tally()}, tallies[number], count});
+    }
+  }
+
   void follow_edits(const std::shared_ptr<RowIndex>& index, const Table& values) {
     std::vector<int> rows;
     if (!changes_.take({&values, 1}, rows) || index_ != index) groups_.clear();
@@ -55,6 +82,9 @@ class RunningTallies {
   std::shared_ptr<RowIndex> index_;
   Changes changes_;
   std::unordered_map<int, Group> groups_;
+  int64_t length_ = 0;  // of the last question
+  size_t rows_asked_ = 0;
+  bool has_tallied_all_ = false;
 };
 
 // One question: the conditions, cut down to the cells that are filled.

@@ -9,8 +9,11 @@ enum class Fold : uint8_t { count, sum, minimum, maximum };
 
 struct Tally {
   // A count takes any cell. The others pass over all but numbers, and stop at the first error.
-  void add(const Value& cell, Fold fold) {
-    if (fold == Fold::count) {
+  [[gnu::always_inline]] void add(const Value& cell, Fold fold) {
+    if (fold == Fold::sum && count > 0 && cell.is_number() && result.is_number()) {
+      ++count;
+      new (&result) Value(result.number() + cell.number(), result.format());
+    } else if (fold == Fold::count) {
       ++count;
     } else if (result.is_error()) {
       return;
@@ -21,8 +24,6 @@ struct Tally {
       if (count++ == 0 || (fold == Fold::minimum && number < result.number()) ||
           (fold == Fold::maximum && number > result.number())) {
         result = cell;
-      } else if (fold == Fold::sum) {
-        result = Value(result.number() + number, result.format());
       }
     }
   }

@@ -28,6 +28,19 @@ bool KnownResults::add(const Value* key, const Value& result) {
   return true;
 }
 
+void KnownResults::prefetch(std::span<const Value> keys) const {
+  const auto entry_for = [&](size_t first) {
+    const size_t number = slots_[hash(keys.subspan(first, width_)) & mask_];
+    return &values_[(number - size_t{number != 0}) * (width_ + 1)];
+  };
+  for (size_t first = 0; first < keys.size(); first += width_) __builtin_prefetch(entry_for(first));
+  for (size_t first = 0; first < keys.size(); first += width_) {
+    // Handing out a text or an error raises its count of references.
+    const Value& result = entry_for(first)[width_];
+    __builtin_prefetch(result.type() >= Type::text ? std::bit_cast<const void*>(result.payload()) : &result);
+  }
+}
+
 void KnownResults::place(size_t entry) {
   size_t at = hash({&values_[entry * (width_ + 1)], width_});
   while (slots_[at &= mask_] != 0) ++at;

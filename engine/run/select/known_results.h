@@ -29,6 +29,11 @@ class KnownResults {
     return nullptr;
   }
 
+  // Whether it has outgrown the processor's cache, so that prefetching pays.
+  bool is_large() const { return count_ > 1024; }
+  // Says that some keys will soon be sought. They lie one after another.
+  void prefetch(std::span<const Value> keys) const;
+
   // Of a new key. False if keys have repeated too seldom to go on.
   bool add(const Value* key, const Value& result);
   size_t value_count() const { return values_.size(); }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/run/evaluator.h"
+#include "engine/run/select/look_ahead.h"
 #include "engine/run/select/numbering.h"
 #include "engine/run/table_cache.h"
 #include "engine/value/locale/typed_input.h"
@@ -99,10 +100,32 @@ int RowIndex::find(const Equalities& equalities, const Context& context) const {
     }
     return group_of_[own];
   }
-  if (equalities.size() == 1) return keys_.find(*equalities[0].operand);
+  if (equalities.size() == 1) {
+    if (keys_.is_large() && context.here().row % kRowsAhead == 0) look_ahead(*equalities[0].operand, context);
+    return keys_.find(*equalities[0].operand);
+  }
   Key key;
   for (const Equality& equality : equalities) key.push_back(equality.operand->borrow());
   return keys_.find(values_of(key));
+}
+
+// If a cell to the left of the formula holds the operand, those below it are likely to be the next.
+void RowIndex::look_ahead(const Value& operand, const Context& context) const {
+  constexpr int kMostColumnsTried = 24;
+  const CellSource& cells = context.cells();
+  const Cell here = context.here();
+  Value next[kRowsAhead];
+  for (Cell cell = here; context.in_cell() && cell.column > std::max(0, here.column - kMostColumnsTried);) {
+    --cell.column;
+    if (!cells.is_finished(Range::of(cell)) || !cells.peek(cell).is_same_as(operand)) continue;
+    if (!peek_ahead(cells, cell, next)) return;
+    for (const Value& key : next) {
+      if (key.is_text()) __builtin_prefetch(&key.shared_text());
+    }
+    for (const Value& key : next) keys_.prefetch(key);
+    for (const Value& key : next) __builtin_prefetch(&groups_[std::max(keys_.find(key), 0)]);
+    return;
+  }
 }
 
 std::span<const int> RowIndex::rows(int number, int length) const {

@@ -141,6 +141,7 @@ class RowIndex {
     int room = 0;
   };
 
+  [[gnu::noinline]] void look_ahead(const Value& operand, const Context& context) const;
   void start_again();
   void extend(Context& context, const Equalities& equalities, int length);
   int add_key_of(const Context& context, const Equalities& equalities, int row);
