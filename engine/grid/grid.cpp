@@ -143,8 +143,10 @@ void Grid::remove_formulas(const Range& range) {
 std::shared_ptr<SharedFormula> Grid::new_shared_formula(const FormulaPtr& formula, bool is_for_one_cell) {
   constexpr size_t kMostPendingKeptWhole = 8192;
   constexpr size_t kMostNodesShelved = 256;  // it may be compiled while other cells wait on the stack
-  if (!is_for_one_cell || pending.runs().size() < kMostPendingKeptWhole || formula->nodes.size() > kMostNodesShelved ||
-      !formula->fault.empty()) {
+  constexpr size_t kMostNodesKeptWhole = 4 * kMostPendingKeptWhole;  // if the others are as long as this one
+  const size_t others = pending.runs().size();
+  const bool has_room = others < kMostPendingKeptWhole && others * formula->nodes.size() < kMostNodesKeptWhole;
+  if (!is_for_one_cell || has_room || formula->nodes.size() > kMostNodesShelved || !formula->fault.empty()) {
     return std::make_shared<SharedFormula>(formula);
   }
   if (!last_file_ || *last_file_ != formula->place.file)

@@ -25,6 +25,8 @@ class SharedFormula {
   // Its uses hold until it is compiled again, but it runs only in its own generation, which is 0 before the first.
   uint64_t generation() const { return generation_; }
   const Uses& uses() const { return shelf_ ? shelf_->uses : program_->uses; }
+  // Ask this and not its uses about names, which are case-folded.
+  bool may_use(const std::set<std::string>& names) const;
   const Program* program() const { return program_.get(); }  // null while it is shelved
   void compile(Compiler& compiler, int sheet, Compiler::Use use, uint64_t generation);
 

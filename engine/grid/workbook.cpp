@@ -148,10 +148,7 @@ struct Workbook::Parts : WorkbookState {
     const std::set<std::string> affected = compiler.names_affected_by(name);
     if (affected.empty()) return;
     drop_programs();
-    invalidate_if(std::nullopt, [&](const Run& run) {
-      const std::vector<std::string>& used = run.uses().names;
-      return std::any_of(used.begin(), used.end(), [&](const std::string& one) { return affected.contains(one); });
-    });
+    invalidate_if(std::nullopt, [&](const Run& run) { return run.shared->may_use(affected); });
   }
 
   // For a sheet that comes or goes.

@@ -323,7 +323,8 @@ Value MemoStore::eval_by_keys(const MemoNode& node, Frame& frame, Set& set) {
   }
   set.credit = std::max(set.credit, kMissesTolerated);
   entry->elements += weight() - old_weight;
-  if ((elements_ += weight() - old_weight) > kMostElements) clear();
+  elements_ += weight() - old_weight;
+  if (elements_ > kMostElements) clear();
   return value;
 }
 

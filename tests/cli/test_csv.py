@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import random
 from pathlib import Path
 
 import pytest
@@ -54,6 +55,24 @@ def test_quotes(sheaf):
     assert table == [['a "b"\nc', '5" nail', '"Big" Jim']]
     Path("a.csv").write_text('a,b\n"two\nlines",1\n2,"open\n3,4\n')
     assert "a.csv:4: " in sheaf("run", "a.csv", status=2).stderr
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("ends_last_line", [True, False])
+def test_a_long_ragged_file_reads_as_it_was_written(sheaf, line_end, ends_last_line):
+    draw = random.Random(1)
+
+    def field(column):
+        if column == 0:
+            return round(draw.uniform(-1, 1) * 10 ** draw.randrange(9), draw.choice([0, 1, 2, 5]))
+        texts = ["ab", 'a "b"', "a,b", "two\nlines", "x" * draw.randrange(1, 150), f"name{draw.randrange(6000)}", None]
+        return draw.choice(texts) if column < 3 else f"{'k' * 9}{draw.randrange(99):02}{'k' * 30}"
+
+    rows = [[field(column) for column in range(4 if draw.random() < 0.9 else draw.randint(1, 3))] for _ in range(9000)]
+    text = io.StringIO()
+    csv.writer(text, lineterminator=line_end).writerows(rows)
+    content = text.getvalue() if ends_last_line else text.getvalue().rstrip()
+    assert read(sheaf, content, "A1:D9000")[0] == [row + [None] * (4 - len(row)) for row in rows]
 
 
 def test_what_stays_text(sheaf):

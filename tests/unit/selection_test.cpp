@@ -12,6 +12,7 @@
 #include "engine/value/coerce.h"
 #include "engine/value/error.h"
 #include "functions/catalog.h"
+#include "tests/unit/calculated.h"
 
 namespace sheaf {
 namespace {
@@ -223,6 +224,54 @@ TEST_CASE("each spelling of a condition asks an index, which an edit mends") {
     CHECK(book.counters()[Counter::indexes_mended] > 0);
     CHECK(book.counters()[Counter::indexes_built] == before[Counter::indexes_built]);
   }
+}
+
+TEST_CASE("a report over all the groups of a large table follows edits") {
+  constexpr int kLength = 20'000;  // enough distinct keys in column B for lookups to look ahead
+  const std::string text = fmt::format(
+      "A1:A{0} = MOD(ROW() * 7, 40)\nB1:B{0} = \"k\" & ROW()\nC1:C{0} = 1 / ROW()\n"
+      "D1:D99 = \"K\" & ROW() * 211\nE1:E99 = VLOOKUP(D1, B:C, 2, FALSE)\n"
+      "F1:F45 = SUMIFS(C:C, A:A, ROW() - 1)\nG1:G45 = MAXIFS(C:C, A:A, ROW() - 1)\n"
+      "H1:H20 = COUNTIF(B:B, \"k\" & ROW() & \"7*\")\nI1:I20 = MATCH(\"*\" & ROW() & \"3\", B:B, 0)\n",
+      kLength);
+  Workbook fast = loaded(text, true);
+  Workbook plain = loaded(text, false);
+  const std::pair<Cell, Value> edits[] = {
+      {{0, 3, 2}, "text"}, {{0, 50, 0}, 41}, {{0, 1, 1}, "K173"}, {{0, 900, 2}, div0_error()}};
+  for (const auto& [cell, value] : edits) {
+    const Range results{0, 0, 4, 98, 8};
+    check_same(fast.values(results), plain.values(results));
+    for (Workbook* book : {&fast, &plain}) book->set_value(cell, value);
+  }
+  check_same(fast.values({0, 0, 4, 98, 8}), plain.values({0, 0, 4, 98, 8}));
+}
+
+TEST_CASE("a query that differs from the last in its literals means what it says") {
+  // Each is asked with every pair of these in place of its two blanks.
+  const char* literals[] = {"1",     "-2.5", "1e1",  "1e999", "'a'",    "''", "'it''s'",
+                            "\"a\"", "'('",  "true", "B",     "1 or 2", ""};
+  const char* queries[] = {"select A where A = {} or B > {}",
+                           "select B + 1 where B + {} > {}",
+                           "select 'a', B where A = {} and not A = {} label 'a' 'b'",
+                           "where B >{}and{}< B",
+                           "select A where A matches {} and B <> {} limit 2",
+                           "select {} where C > date '2024-01-0{}'"};
+  const std::string text =
+      "table A1\n  | a | 1 | 2024-01-01 |\n  | b | 5 | 2024-01-03 |\n  | a | 20 | 2024-01-09 |\n"
+      "E1:E1100 = JOIN(\"-\", FLATTEN(QUERY(A$1:C$3, D1, 0)))\n";
+  Workbook fast = loaded(text, true);
+  Workbook plain = loaded(text, false);
+  int row = 0;
+  for (const char* query : queries) {
+    for (const char* first : literals) {
+      for (const char* second : literals) {
+        for (Workbook* book : {&fast, &plain})
+          book->set_value({0, row, 3}, fmt::format(fmt::runtime(query), first, second));
+        ++row;
+      }
+    }
+  }
+  check_same(fast.values({0, 0, 4, row - 1, 4}), plain.values({0, 0, 4, row - 1, 4}));
 }
 
 TEST_CASE("QUERY asks the same index") {

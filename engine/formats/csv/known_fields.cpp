@@ -49,7 +49,8 @@ bool KnownFields::make_room() {
 void KnownFields::place(size_t entry) {
   size_t at = entries_[entry].key.hash();
   for (size_t probes = 0; probes < kMostProbes; ++probes, ++at) {
-    if (slots_[at &= mask_] != 0) continue;
+    at &= mask_;
+    if (slots_[at] != 0) continue;
     slots_[at] = uint16_t(entry + 1);
     return;
   }
