@@ -62,8 +62,9 @@ Value unique(Context& context, const Table& table, Axis axis, bool exactly_once)
   const Size filled = table.filled_size();
   const int lines = std::min(line_count(table, axis), (axis == Axis::rows ? filled.rows : filled.columns) + 2);
   std::vector<KeyColumn> parts;
-  for (int i = 0; i < (axis == Axis::rows ? filled.columns : filled.rows); ++i)
-    parts.push_back({axis == Axis::rows ? table.column(i) : table.row(i)});
+  const int width = axis == Axis::rows ? filled.columns : filled.rows;
+  parts.reserve(width);
+  for (int i = 0; i < width; ++i) parts.push_back({axis == Axis::rows ? table.column(i) : table.row(i)});
   KeySet seen(parts.size(), LetterCase::matters);
   std::vector<int> firsts;
   std::vector<bool> repeated(lines);

@@ -299,6 +299,17 @@ TEST_CASE("the many formulas of a large workbook, which are kept as text, follow
   CHECK(book.value({0, kCells - 1, 0}).number() == 2 * 3 * 11'999);
 }
 
+TEST_CASE("a formula that is kept as text follows the names that it uses") {
+  constexpr int kCells = 9000;
+  Workbook book = filled({});
+  for (int row = 0; row < kCells; ++row) {
+    book.set_formula(Range::of({0, row, 0}), formula_at(fmt::format("IFERROR('It''s'!B1, 0) + {}", row), {row, 0}));
+  }
+  CHECK(book.value({0, kCells - 1, 0}).number() == kCells - 1);
+  book.set_value({book.add_sheet("IT'S"), 0, 1}, 5);
+  CHECK(book.value({0, kCells - 1, 0}).number() == kCells + 4);
+}
+
 TEST_CASE("an input among the values of a lookup reaches only the rows with its key") {
   Workbook book = filled({{"D1:D1000", "VLOOKUP(C1, $A:$B, 2, FALSE)"}, {"E1:E1000", "SUMIFS(B:B, A:A, C1)"}});
   for (int row = 0; row < 1000; ++row) {
