@@ -8,6 +8,8 @@
 
 #include "engine/builtin/builtin.h"
 #include "engine/value/characters.h"
+#include "engine/value/unicode.h"
+#include "functions/text/class_run.h"
 #include "functions/text/growth.h"
 
 namespace sheaf {
@@ -25,7 +27,18 @@ using StrictText = Passed<kStrictText>;
 re2::StringPiece piece(std::string_view text) { return {text.data(), text.size()}; }
 
 struct Compiled {
+  // RE2 itself says what the class holds, once the pattern has been used often enough to repay that.
+  void count_use() {
+    constexpr int kUsesUntilStudied = 32;
+    if (uses > kUsesUntilStudied || ++uses <= kUsesUntilStudied) return;
+    run = ClassRun::of(regex->pattern());
+    for (size_t c = 0; run && c < run->members.size(); ++c)
+      run->members[c] = RE2::FullMatch(run->literal + char(c), *regex);
+  }
+
   std::optional<RE2> regex;
+  std::optional<ClassRun> run;
+  int uses = 0;
   Value refusal;
 };
 
@@ -39,7 +52,7 @@ std::string_view unsupported_escape(std::string_view pattern) {
   return {};
 }
 
-// The result of use(regex), or #REF! for a bad pattern.
+// The result of use(compiled), or #REF! for a bad pattern.
 template <class Use>
 Value with_regex(Context& context, std::string_view pattern, Use use) {
   const auto compiled = context.cached<Compiled>(pattern);
@@ -52,16 +65,28 @@ Value with_regex(Context& context, std::string_view pattern, Use use) {
       compiled->refusal = ref_error(fmt::format("{} is not a valid regular expression: {}", describe(pattern), cause));
     }
   }
-  return compiled->refusal.is_error() ? compiled->refusal : Value(use(*compiled->regex));
+  if (compiled->refusal.is_error()) return compiled->refusal;
+  compiled->count_use();
+  return use(*compiled);
 }
 
 // The latest match in a text. Group 0 is the whole of it.
 class Match {
  public:
-  Match(const RE2& regex, std::string_view text)
-      : regex_(regex), text_(text), groups_(regex.NumberOfCapturingGroups() + 1) {}
+  Match(const Compiled& compiled, std::string_view text)
+      : regex_(*compiled.regex),
+        run_(compiled.run && is_ascii(text) ? &*compiled.run : nullptr),
+        text_(text),
+        groups_(regex_.NumberOfCapturingGroups() + 1) {}
 
   bool find_from(size_t start) {
+    if (run_) {
+      const std::string_view found = run_->find(text_, start);
+      if (found.empty()) return false;
+      groups_.back() = piece(found);
+      groups_.front() = piece({found.data() - run_->literal.size(), found.size() + run_->literal.size()});
+      return true;
+    }
     while (regex_.Match(piece(text_), start, text_.size(), RE2::UNANCHORED, groups_.data(), int(groups_.size()))) {
       // RE2 steps by bytes, so \B also matches inside a character.
       if (begin() == text_.size() || (text_[begin()] & 0xc0) != 0x80) return true;
@@ -78,14 +103,15 @@ class Match {
 
  private:
   const RE2& regex_;
+  const ClassRun* run_;
   std::string_view text_;
   boost::container::small_vector<re2::StringPiece, 4> groups_;
 };
 
-Value extract(const RE2& regex, std::string_view text) {
-  Match match(regex, text);
+Value extract(const Compiled& compiled, std::string_view text) {
+  Match match(compiled, text);
   if (!match.find_from(0))
-    return na_error(fmt::format("{} does not match {}", describe(regex.pattern()), describe(text)));
+    return na_error(fmt::format("{} does not match {}", describe(compiled.regex->pattern()), describe(text)));
   if (match.group_count() <= 2) return match.group(match.group_count() - 1);
   return make_array(1, int64_t(match.group_count()) - 1,
                     [&](int /*row*/, int column) { return Value(match.group(column + 1)); });
@@ -113,8 +139,9 @@ bool append_replacement(std::string& result, std::string_view replacement, const
 }
 
 // Unlike RE2's own GlobalReplace, Sheets also replaces an empty match that directly follows another match.
-Value replace_all(const RE2& regex, std::string_view text, std::string_view replacement, const Context& context) {
-  Match match(regex, text);
+Value replace_all(const Compiled& compiled, std::string_view text, std::string_view replacement,
+                  const Context& context) {
+  Match match(compiled, text);
   std::string result;
   size_t done = 0;
   for (size_t from = 0; from <= text.size() && !has_outgrown(result, text) && match.find_from(from);) {
@@ -136,23 +163,25 @@ constexpr Builtin kFunctions[] = {
      "Whether some part of a text matches a regular expression, in RE2's syntax.",
      {R"(REGEXMATCH("room 101", "\d{3}"))", "TRUE"},
      [](Context& context, StrictText text, StrictText pattern) {
-       return with_regex(context, pattern->text(),
-                         [&](const RE2& regex) { return RE2::PartialMatch(piece(text->text()), regex); });
+       return with_regex(context, pattern->text(), [&](const Compiled& compiled) {
+         return RE2::PartialMatch(piece(text->text()), *compiled.regex);
+       });
      },
      {Trait::only_in_sheets}},
     {"REGEXEXTRACT(text, pattern)",
      "The first match of a regular expression or, if it has groups, a row of them.",
      {R"re(REGEXEXTRACT("key=value", "(\w+)=(\w+)"))re", "{key, value}"},
      [](Context& context, StrictText text, StrictText pattern) {
-       return with_regex(context, pattern->text(), [&](const RE2& regex) { return extract(regex, text->text()); });
+       return with_regex(context, pattern->text(),
+                         [&](const Compiled& compiled) { return extract(compiled, text->text()); });
      },
      {Trait::spills | Trait::stacks_rows | Trait::only_in_sheets}},
     {"REGEXREPLACE(text, pattern, replacement)",
      "Replaces every match of a regular expression. In the replacement, $1 is the first group and \\$ a dollar sign.",
      {R"re(REGEXREPLACE("Doe, Jo", "(\w+), (\w+)", "$2 $1"))re", "Jo Doe"},
      [](Context& context, StrictText text, StrictText pattern, StrictText replacement) {
-       return with_regex(context, pattern->text(), [&](const RE2& regex) {
-         return replace_all(regex, text->text(), replacement->text(), context);
+       return with_regex(context, pattern->text(), [&](const Compiled& compiled) {
+         return replace_all(compiled, text->text(), replacement->text(), context);
        });
      },
      {Trait::only_in_sheets}},
@@ -161,7 +190,8 @@ constexpr Builtin kFunctions[] = {
 }  // namespace
 
 Value matches_whole_regex(Context& context, std::string_view text, std::string_view pattern) {
-  return with_regex(context, pattern, [&](const RE2& regex) { return RE2::FullMatch(piece(text), regex); });
+  return with_regex(context, pattern,
+                    [&](const Compiled& compiled) { return RE2::FullMatch(piece(text), *compiled.regex); });
 }
 
 Family regex_functions() { return {"text", kFunctions}; }

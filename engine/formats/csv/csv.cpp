@@ -9,6 +9,7 @@
 #include "engine/formats/encoding.h"
 #include "engine/formats/input.h"
 #include "engine/formats/scan.h"
+#include "engine/run/select/known_results.h"
 #include "engine/value/array.h"
 #include "engine/value/bytes.h"
 #include "engine/value/dates.h"
@@ -27,7 +28,7 @@ constexpr double kSerialOfYear10000 = 2'958'466;
 bool needs_guard(std::string_view text) {
   scan::take_while(text, [](char c) { return c == '\''; });
   scan::take_while(text, scan::is_space);
-  return !text.empty() && std::string_view("=+-@").find(text[0]) != kNone;
+  return !text.empty() && (text[0] == '=' || text[0] == '+' || text[0] == '-' || text[0] == '@');
 }
 
 // Whether a reader would take it, at the start of a file, to name the encoding, the separator or another kind of file.
@@ -79,13 +80,31 @@ std::string csv_spelling(const Value& value, const Conventions& conventions) {
   return text;
 }
 
+// A column of dates repeats itself, so each is spelt once.
+class DateSpellings {
+ public:
+  void append(std::string& out, const Value& value, const Conventions& conventions) {
+    if (const Value* known = known_ ? known_->find<1>(&value) : nullptr) return void(out += known->text());
+    const size_t start = out.size();
+    append_csv_value(out, value, conventions);
+    if (known_ && !known_->add(&value, std::string_view(out).substr(start))) known_.reset();
+  }
+
+ private:
+  std::optional<KnownResults> known_{1};
+};
+
 void write_rows(Size size, const Conventions& conventions, const TextSink& sink, char separator,
                 const std::function<Value(int, int)>& value_at) {
   constexpr size_t kPiece = 1 << 16;
+  constexpr int kMostColumnsOfDates = 64;
+  std::vector<DateSpellings> dates(std::min(size.columns, kMostColumnsOfDates));
   std::string text;
   for (int row = 0; row < size.rows; ++row) {
     for (int column = 0; column < size.columns; ++column) {
-      append_csv_value(text, value_at(row, column), conventions);
+      const Value value = value_at(row, column);
+      value.format().is_temporal() && column < kMostColumnsOfDates ? dates[column].append(text, value, conventions)
+                                                                   : append_csv_value(text, value, conventions);
       text += column + 1 < size.columns ? separator : '\n';
     }
     if (text.size() >= kPiece) {
@@ -265,20 +284,23 @@ std::string_view unguard_text(std::string_view field) {
 
 void append_csv_field(std::string& out, std::string_view field) {
   // Any separator is quoted, so that a reader which must find the separator cannot take the wrong one.
-  const auto is_special = [](char c) {
-    return c <= ';' && (c == ',' || c == ';' || c == '"' || c == '\t' || c == '\r' || c == '\n');
-  };
-  if (std::none_of(field.begin(), field.end(), is_special) && scan::trim(field).size() == field.size() &&
-      !(out.empty() && could_be_signature(field))) {
+  static constexpr auto kIsSpecial = [] {
+    std::array<bool, 256> is_special{};
+    for (const char c : std::string_view(",;\"\t\r\n")) is_special[uint8_t(c)] = true;
+    return is_special;
+  }();
+  if (std::none_of(field.begin(), field.end(), [](uint8_t c) { return kIsSpecial[c]; }) &&
+      scan::trim(field).size() == field.size() && !(out.empty() && could_be_signature(field))) {
     out += field;
     return;
   }
   out += '"';
-  for (const char c : field) out.append(c == '"' ? 2 : 1, c);
-  out += '"';
+  for (size_t quote = 0; (quote = field.find('"')) != kNone;) (out += scan::take(field, quote + 1)) += '"';
+  (out += field) += '"';
 }
 
 void append_csv_value(std::string& out, const Value& value, const Conventions& conventions) {
+  if (value.is_blank()) return;
   if (value.is_text() && !needs_guard(value.text())) return append_csv_field(out, value.text());
   append_csv_field(out, value.is_text() ? guard_text(value.text()) : csv_spelling(value, conventions));
 }
