@@ -60,13 +60,13 @@ void Dispatcher::handle(const Request& request, Respond respond) {
     const auto answer = [&] { return route->answer(bench_, asked); };
     return route->kind == RouteKind::edit ? with_state(edit(answer)) : bench_.supervisor().run(answer);
   };
-  add_job(std::move(work), std::move(respond), route->kind == RouteKind::yielding ? route->name : "");
+  add_job(std::move(work), std::move(respond), *route);
 }
 
-void Dispatcher::add_job(std::function<Json()> work, Respond respond, std::string_view topic) {
+void Dispatcher::add_job(std::function<Json()> work, Respond respond, const Route& route) {
   const auto shared = std::make_shared<Respond>(std::move(respond));
-  worker_.add(
-      {[shared, work = std::move(work)] { (*shared)(attempt(work)); }, [shared] { (*shared)(dropped()); }, topic});
+  worker_.add({[shared, work = std::move(work)] { (*shared)(attempt(work)); }, [shared] { (*shared)(dropped()); },
+               route.kind == RouteKind::yielding ? route.name : "", route.kind == RouteKind::edit});
 }
 
 // Even an edit that fails may leave cells pending, as the trials of a fit do.
@@ -95,7 +95,7 @@ void Dispatcher::stop(Respond respond) {
     bench_.stop_calculating("The calculation was stopped.");
     return with_state({});
   };
-  add_job(work, std::move(respond), "");
+  add_job(work, std::move(respond), {"stop", RouteKind::in_order});
 }
 
 }  // namespace sheaf::web

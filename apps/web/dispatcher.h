@@ -15,7 +15,7 @@ class Dispatcher {
   void handle(const Request& request, Respond respond);
 
  private:
-  void add_job(std::function<Json()> work, Respond respond, std::string_view topic);
+  void add_job(std::function<Json()> work, Respond respond, const Route& route);
   Json edit(const std::function<Json()>& work);
   Json with_state(Json result) const;
   void stop(Respond respond);

@@ -14,7 +14,7 @@ enum class RouteKind : uint8_t {
   immediate,  // uses only what any thread may, and so is answered during a calculation too
   in_order,   // runs on the worker
   edit,       // the same, and is followed by a calculation
-  yielding,   // runs on the worker when nothing else does, and only the latest of its route is answered
+  yielding,   // runs on the worker when nothing else does, and is dropped for an edit or a later one of its route
 };
 
 struct Route {

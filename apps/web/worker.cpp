@@ -25,13 +25,9 @@ Worker::~Worker() {
 void Worker::add(Job job) {
   const std::lock_guard lock(mutex_);
   if (!running_topic_.empty()) supervisor_->cancel();
-  if (job.topic.empty()) {
-    urgent_.push_back(std::move(job));
-  } else {
-    drops_running_ |= running_topic_ == job.topic;
-    drop_yielding(job.topic);
-    yielding_.push_back(std::move(job));
-  }
+  drops_running_ |= job.outdates || running_topic_ == job.topic;
+  if (job.outdates || !job.topic.empty()) drop_yielding(job.topic);
+  (job.topic.empty() ? urgent_ : yielding_).push_back(std::move(job));
   wake_.notify_one();
 }
 

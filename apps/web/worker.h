@@ -19,6 +19,7 @@ class Worker {
     std::function<void()> on_dropped;  // in place of the rest of the work, on any thread
     // If not empty, the job yields, and a later one of this topic drops it.
     std::string_view topic;
+    bool outdates = false;  // whether it drops all that yield, as their answers would be of no use
   };
 
   // `when_idle` is called several times a second, and yields like a job.

@@ -195,14 +195,15 @@ def test_a_timeout_stops_the_calculation_and_not_the_server(serve):
     wait_until(lambda: "Time ran out" in server.ask("status", version=0)["state"]["whyStopped"])
 
 
-def test_a_long_trace_gives_way_to_an_edit(serve):
+def test_a_long_trace_gives_way_to_reading_and_is_dropped_for_an_edit(serve):
     server = serve(write("function F(n) = IF(n < 2, n, F(n - 1) + F(n - 2))\nA1 = F(36)\n"))
     wait_until(lambda: texts(server, 1, 1) == [["14930352"]])
     with ThreadPoolExecutor() as pool:
-        trace = pool.submit(server.ask, "trace", **cells(0, 0))
+        trace = pool.submit(server.ask, "trace", 409, **cells(0, 0))
         time.sleep(0.2)
-        server.ask("type", text="=F(6)", **cells(0, 0))
-        assert trace.result()["steps"][0]["value"] == "8"
+        assert texts(server, 1, 1) == [["14930352"]]
+        wait_until(lambda: server.ask("type", text="1", **cells(1, 0)) and trace.done())
+        assert trace.result()["stopped"]
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,20 @@
 // A cell's evaluation as a tree. The server sends a few levels, and evaluates again for a step that is opened below them.
 import { code, element, fill } from "../dom";
 import type { Cell, Step } from "../protocol";
-import { ask } from "../server";
+import { ask, Dropped } from "../server";
 
 // By their paths from the root, so that the same steps are open after an edit, and in the next cell of a fill.
 const isOpen = new Map<string, boolean>();
 let lastFetch: Promise<unknown> = Promise.resolve();
 
-// One at a time, as the server answers only the latest.
+let tracedCell: Cell | undefined;
+
+// One at a time, and none for an earlier trace, as the server answers only the latest.
 async function stepsBelow(cell: Cell, step: Step, firstCall?: number): Promise<Step[]> {
-  const answer = lastFetch.then(() => ask("trace", { ...cell, root: step.id, firstCall }));
+  const answer = lastFetch.then(() => {
+    if (cell !== tracedCell) throw new Dropped();
+    return ask("trace", { ...cell, root: step.id, firstCall });
+  });
   lastFetch = answer.catch(() => undefined);
   return (await answer).steps[0]?.steps ?? [];
 }
@@ -68,6 +73,7 @@ function branch(cell: Cell, step: Step, path: string, isRoot: boolean): HTMLElem
 }
 
 export async function traceOf(cell: Cell): Promise<HTMLElement | undefined> {
+  tracedCell = cell;
   const root = (await ask("trace", cell)).steps[0];
   return root && branch(cell, root, "", true);
 }
