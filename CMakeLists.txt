@@ -5,6 +5,7 @@ option(SHEAF_COMMAND "Build the sheaf command, and the rules that install and pa
 option(SHEAF_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SHEAF_PYTHON "Build the Python package, with the nanobind of Python_EXECUTABLE" OFF)
 option(SHEAF_STATIC "Link ICU, RE2 and libedit into the command where there are archives of them" ON)
+option(SHEAF_UNITY "Compile some folders as one file each, which compile_commands.json then lists as such" ON)
 option(SHEAF_WERROR "Treat warnings as errors" OFF)
 set(SHEAF_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 
@@ -32,6 +33,7 @@ endif()
 include(cmake/dependencies.cmake)
 include(cmake/libraries.cmake)
 include(cmake/precompile.cmake)
+include(cmake/unity.cmake)
 
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS engine/*.cpp functions/*.cpp)
 add_library(sheaf_engine STATIC ${engine_sources} ${bundled_libraries_source})
@@ -41,6 +43,8 @@ set_source_files_properties(engine/run/typed/blocks.cpp engine/value/simd.cpp
                             PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
 set_source_files_properties(engine/run/thread_pool.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
 sheaf_precompile(sheaf_engine)
+sheaf_unite(sheaf_engine engine/edit engine/edit/rewrite engine/formats/xlsx/write engine/tools engine/tools/debug
+            engine/tools/fit engine/tools/grid engine/tools/source)
 
 # What hosts link. Only api/include/ is theirs to see.
 file(GLOB api_sources CONFIGURE_DEPENDS api/*.cpp)
@@ -59,6 +63,7 @@ if(SHEAF_COMMAND)
   target_compile_definitions(sheaf PRIVATE SHEAF_VERSION="${PROJECT_VERSION}")
   target_link_libraries(sheaf PRIVATE sheaf_engine ${cli_archives} ${cli_dependencies})
   sheaf_precompile(sheaf)
+  sheaf_unite(sheaf apps/cli apps/cli/repl apps/lsp apps/web)
   include(cmake/install.cmake)
 endif()
 

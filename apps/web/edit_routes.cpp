@@ -162,7 +162,7 @@ Json save(Workbench& bench, const Json& asked) {
   }
 }
 
-constexpr Route kRoutes[] = {
+constexpr Route kEditRoutes[] = {
     {"type", RouteKind::edit, type},
     {"fill", RouteKind::edit, fill},
     {"copy", RouteKind::in_order, copy},
@@ -183,6 +183,6 @@ constexpr Route kRoutes[] = {
 
 }  // namespace
 
-std::span<const Route> edit_routes() { return kRoutes; }
+std::span<const Route> edit_routes() { return kEditRoutes; }
 
 }  // namespace sheaf::web

@@ -137,7 +137,7 @@ Json assist(Workbench& bench, const Json& asked) {
   return answer;
 }
 
-constexpr Route kRoutes[] = {
+constexpr Route kGridRoutes[] = {
     {"status", RouteKind::immediate, status}, {"assist", RouteKind::immediate, assist},
     {"tile", RouteKind::in_order, tile},      {"input", RouteKind::in_order, input},
     {"edge", RouteKind::in_order, edge},      {"lastCell", RouteKind::in_order, last_cell},
@@ -146,6 +146,6 @@ constexpr Route kRoutes[] = {
 
 }  // namespace
 
-std::span<const Route> grid_routes() { return kRoutes; }
+std::span<const Route> grid_routes() { return kGridRoutes; }
 
 }  // namespace sheaf::web

@@ -158,7 +158,7 @@ Json fit_cells(Workbench& bench, const Json& asked) {
           {"evaluations", result.evaluations}};
 }
 
-constexpr Route kRoutes[] = {
+constexpr Route kPanelRoutes[] = {
     {"trace", RouteKind::yielding, trace_steps},    {"explain", RouteKind::yielding, explain},
     {"functions", RouteKind::immediate, functions}, {"expectations", RouteKind::yielding, expectations},
     {"chart", RouteKind::yielding, chart},          {"fit", RouteKind::edit, fit_cells},
@@ -166,6 +166,6 @@ constexpr Route kRoutes[] = {
 
 }  // namespace
 
-std::span<const Route> panel_routes() { return kRoutes; }
+std::span<const Route> panel_routes() { return kPanelRoutes; }
 
 }  // namespace sheaf::web
