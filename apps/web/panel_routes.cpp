@@ -149,6 +149,7 @@ Json fit_cells(Workbench& bench, const Json& asked) {
   bench.supervisor().resume();
   const std::string objective = ValuePreview(result.objective).text(workbook);
   std::vector<std::pair<Cell, Value>> inputs;
+  inputs.reserve(result.values.size());
   for (const auto& [cell, value] : result.values) inputs.emplace_back(cell, value);
   if (result.outcome != FitOutcome::failed) bench.session().set(inputs);
   return {{"converged", result.outcome == FitOutcome::converged},

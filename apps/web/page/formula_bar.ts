@@ -1,4 +1,4 @@
-// The name box and the editor of the active cell. While a formula is typed, cells that are pointed at become references.
+// The name box and the editor of the active cell. In a formula, cells that are pointed at become references.
 import CodeMirror from "codemirror";
 import { edit } from "./commands";
 import { element, messageOf } from "./dom";

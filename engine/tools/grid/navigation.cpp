@@ -24,7 +24,8 @@ Cell data_edge(Workbook& workbook, Cell from, Position step) {
     return from;
   }
   while (sheet.contains(next(from))) {
-    if (is_filled(from = next(from))) break;
+    from = next(from);
+    if (is_filled(from)) break;
   }
   return from;
 }
