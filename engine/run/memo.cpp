@@ -86,16 +86,33 @@ class Keys {
   size_t count_ = 0;
 };
 
-// Of a memo whose keys are all cells, and have just been read.
+// The keys of kRowsAhead rows from one on, for a memo whose keys are all cells. False if some cannot be read yet.
+bool peek_keys(const MemoNode& node, const Evaluator& evaluator, int row, Value* keys) {
+  return std::ranges::all_of(node.key_cells, [&](const SheetReference& key) {
+    const Cell top{key.sheet, key.reference.row1.from(row), key.reference.column1.from(evaluator.here().column)};
+    return peek_ahead(evaluator.cells(), top, keys++, node.key_cells.size());
+  });
+}
+
 [[gnu::noinline]] void look_ahead(const MemoNode& node, const Evaluator& evaluator, const KnownResults& results) {
-  const Cell here = evaluator.here();
-  const size_t width = node.key_cells.size();
   Value keys[kRowsAhead * MemoNode::kMostKeys];
-  for (Value* column = keys; const auto& [sheet, reference] : node.key_cells) {
-    const Cell top{sheet, reference.row1.from(here.row), reference.column1.from(here.column)};
-    if (!peek_ahead(evaluator.cells(), top, column++, width)) return;
+  if (peek_keys(node, evaluator, evaluator.here().row, keys)) results.prefetch({keys, kRowsAhead * node.key_count()});
+}
+
+// The first row of a very long fill can hold the trial at once, so that a typed program need not keep a useless memo.
+[[gnu::noinline]] bool will_fail_trial(const MemoNode& node, const Evaluator& evaluator) {
+  constexpr int kRowsTried = KnownResults::kKeysOnTrial * 9 / 8;
+  const Cell here = evaluator.here();
+  const Cell far{here.sheet, std::min(here.row + kRowsTried, kMaxRows - 1), here.column};
+  if (!evaluator.in_cell() || evaluator.cells().is_finished(Range::of(far))) return false;
+  KnownResults trial(node.key_count());
+  Value keys[kRowsAhead * MemoNode::kMostKeys];
+  for (int row = here.row; row < far.row && peek_keys(node, evaluator, row, keys); row += kRowsAhead) {
+    for (const Value* key = keys; key < keys + kRowsAhead * node.key_count(); key += node.key_count()) {
+      if (!trial.find(key) && !trial.add(key, {})) return true;
+    }
   }
-  results.prefetch({keys, kRowsAhead * width});
+  return false;
 }
 
 }  // namespace
@@ -200,7 +217,8 @@ struct MemoStore::Set {
   int calls_to_skip = 0;
   int credit = kMissesTolerated;
   size_t next = 0;
-  int looked_at = 0;       // the row from which it last looked ahead
+  int looked_at = 0;  // the row from which it last looked ahead
+  bool was_tried = false;
   uint64_t changes = 0;    // to which entries it has
   bool is_listed = false;  // in transient_
   std::array<Entry, kWays> entries;
@@ -226,6 +244,7 @@ MemoStore::Set& MemoStore::set_for(const MemoNode& node) {
     clear(set);
     set.id = node.id;
     set.calls_to_skip = 0;
+    set.was_tried = false;
   }
   return set;
 }
@@ -276,6 +295,11 @@ Value MemoStore::eval_by_keys(const MemoNode& node, Frame& frame, Set& set) {
   Evaluator& evaluator = frame.evaluator;
   Keys keys;
   const bool has_keys = keys.read(node, frame);
+  if (evaluator.starts_fill && has_keys && node.key_variables.empty() && !std::exchange(set.was_tried, true) &&
+      will_fail_trial(node, evaluator)) {
+    step_aside(node, set, kCallsAfterTrial);
+    return node.inner->eval(frame);
+  }
   Entry* entry = nullptr;
   for (size_t way = 0; has_keys && !entry && way < kWays; ++way) {
     if (set.entries[way].has_key(node, frame) && set.entries[way].holds_now(node, evaluator)) entry = &set.entries[way];

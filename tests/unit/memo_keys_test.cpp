@@ -74,6 +74,15 @@ TEST_CASE("calls that are remembered by their keys agree with plain evaluation")
   }
 }
 
+TEST_CASE("a long fill whose keys do not repeat goes on without its memos") {
+  Counters counters;
+  const std::string sheet =
+      "A1:A6000 = MOD(ROW() * 7919, 6007) / 8\nB1:B6000 = COUNTIF(A:A, \"<\" & A1) - RANK(A1, A:A, TRUE)\nC1 = "
+      "SUMSQ(B:B)";
+  CHECK(calculated(sheet, {.threads = 1}, &counters).array().at(0, 2).number() == 6000);
+  CHECK(counters[Counter::memo_hits] < 100);
+}
+
 TEST_CASE("a search is made once for each distinct key") {
   for (const char* formula : {
            "B1:B5000 = 2 * XLOOKUP(A1, C:C, D:D)",

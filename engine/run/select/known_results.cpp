@@ -6,7 +6,6 @@
 namespace sheaf {
 
 bool KnownResults::add(const Value* key, const Value& result) {
-  constexpr size_t kKeysOnTrial = 4096;
   constexpr size_t kMostKeys = UINT16_MAX;
   constexpr size_t kSlotsPerKey = 8;
   if (count_ == room_) {

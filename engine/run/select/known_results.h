@@ -11,6 +11,8 @@ namespace sheaf {
 
 class KnownResults {
  public:
+  static constexpr size_t kKeysOnTrial = 4096;
+
   explicit KnownResults(size_t width) : width_(width) {}
 
   // Null if the key is new. A caller that knows the width may say so.

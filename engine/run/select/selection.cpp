@@ -64,6 +64,8 @@ class SortedRows {
       keys_[i] = numbers[i].first;
       rows_[i] = numbers[i].second >= 0 ? numbers[i].second : texts[text++].second;
     }
+    lasts_.clear();
+    for (size_t i = kStride - 1; i < keys_.size(); i += kStride) lasts_.push_back(keys_[i]);
     is_in_row_order_ = std::is_sorted(rows_.begin(), rows_.end());
     number_ = number;
   }
@@ -84,20 +86,26 @@ class SortedRows {
   uint64_t version = 0;  // of the group
 
  private:
+  static constexpr size_t kStride = 8;
+
   size_t count_below(double operand, bool with_ties) const {
     if (keys_.empty()) return 0;
     // Halving without a branch to mispredict is right but for near ties, which only the neighbours can be.
     const double limit = with_ties ? std::nextafter(operand, INFINITY) : operand;
-    const double* edge = keys_.data();
-    for (size_t size = keys_.size(); size > 1; size -= size / 2) edge += size / 2 & -size_t{edge[size / 2 - 1] < limit};
-    const size_t count = edge - keys_.data() + (*edge < limit);
+    size_t count = 0;
+    for (size_t size = lasts_.size() + 1; size > 1; size -= size / 2)
+      count += size / 2 & -size_t{lasts_[count + size / 2 - 1] < limit};
+    count *= kStride;
+    for (const double key : std::span(keys_).subspan(count, std::min(kStride, keys_.size() - count)))
+      count += size_t{key < limit};
     const size_t neighbour = with_ties ? count : count - 1;
     if (neighbour >= keys_.size() || !nearly_tied(operand, keys_[neighbour])) return count;
     const auto is_below = [&](double key) { return compare_numbers(operand, key) > -int(with_ties); };
     return std::partition_point(keys_.begin(), keys_.end(), is_below) - keys_.begin();
   }
 
-  std::vector<double> keys_;  // a text has 0, and a cell of another type than the operand's an infinity
+  std::vector<double> keys_;   // a text has 0, and a cell of another type than the operand's an infinity
+  std::vector<double> lasts_;  // of each kStride keys, so that a search waits for memory just once
   std::vector<int> rows_;
   bool is_in_row_order_ = false;
   uint64_t number_ = 0;
