@@ -231,7 +231,7 @@ Value CellEvaluator::read(Cell cell, Context& context) {
   const SheetColumn* column = grid_.find_column(cell.sheet, cell.column);
   if (!column) return {};
   if (column->pending.contains(cell.row) && !require(cell, context)) return cycle_error_;
-  Value value = column->values.peek(cell.row);
+  Value value = column->values.peek_onward(cell.row);
   // Fills read down a column, but its texts lie all over memory.
   constexpr int kLookAhead = 3;
   if (const Value later = value.is_text() ? column->values.peek(cell.row + kLookAhead) : Value(); later.is_text()) {

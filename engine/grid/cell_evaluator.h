@@ -32,7 +32,8 @@ class CellEvaluator final : public CellSource {
   Value prepare(const Range& range, Context& context) override;
   Value peek(Cell cell) const override {
     SHEAF_ASSERT(is_prepared(cell));
-    return grid_.peek(cell);
+    const SheetColumn* column = grid_.find_column(cell.sheet, cell.column);
+    return column ? column->values.peek_onward(cell.row) : Value();
   }
   CellBlock block(Cell first, int most) const override;
   void gather(Cell top, std::span<const int> rows, Value* values) const override;

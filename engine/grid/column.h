@@ -26,6 +26,14 @@ class Column {
     }
     return offset < chunk->values.size() ? chunk->values[offset].borrow() : Value();
   }
+  // The same for a reader that is likely to go on down the column.
+  Value peek_onward(int row) const {
+    constexpr size_t kValuesAhead = 24;
+    const Chunk* chunk = find_chunk(row);
+    if (chunk && chunk->offset_of(row) + kValuesAhead < chunk->values.size())
+      __builtin_prefetch(&chunk->values[chunk->offset_of(row) + kValuesAhead]);
+    return peek(row);
+  }
   CellBlock block(int row, int most) const;
   std::optional<Rows> stored_rows(int row) const;  // of the row's chunk
 

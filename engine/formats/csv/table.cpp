@@ -17,13 +17,22 @@ bool is_empty(std::span<const std::string_view> record) {
   return record.size() == 1 && (record[0].empty() || (record[0][0] <= ' ' && scan::trim(record[0]).empty()));
 }
 
+bool is_vacant_from(Cell top, const Workbook& workbook) {
+  const Range cells = Range::of(top, {kMaxRows - top.row, 1});
+  bool has_input = false;
+  workbook.for_each_input(cells, [&](Cell /*cell*/, const Value& /*value*/) { has_input = true; });
+  return !has_input && workbook.formula_runs(cells).empty();
+}
+
 // Takes some records at a time, and those a column at a time, since the fields of a column are alike.
 Size put_records(CsvReader reader, CsvFields& fields, const std::string& path, Cell corner, Workbook& workbook) {
   CellBatch batch(workbook, corner.sheet);
-  const Size entered = workbook.entered_size(corner.sheet);
+  std::vector<bool> is_vacant;  // by column, before this file
   std::array<Value, kRecordsAtOnce> room;
   const auto put = [&](Cell top, std::span<Value> values) {
-    if (top.row >= entered.rows || top.column >= entered.columns) return batch.put(top.row, top.column, values);
+    if (size_t(top.column - corner.column) == is_vacant.size())
+      is_vacant.push_back(is_vacant_from({top.sheet, corner.row, top.column}, workbook));
+    if (is_vacant[top.column - corner.column]) return batch.put(top.row, top.column, values);
     for (Cell cell = top; Value & value : values) {
       // An empty field leaves alone what an included file has put there.
       if (!value.is_blank() || (!workbook.formula(cell) && workbook.input(cell).is_blank()))
