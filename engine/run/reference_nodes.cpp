@@ -17,27 +17,17 @@ struct RangeNode final : Node {
   SheetReference target;
 };
 
-// Whole columns, or their rows from some row down: A:B or A2:B.
+// Both columns are written. Its rows may run to the sheet's end, as in A:B and A2:B.
+template <bool kRunsToEnd>
 struct ColumnsNode final : Node {
   explicit ColumnsNode(const SheetReference& target) : target(target) {}
   Value eval(Frame& frame) const override {
     const Cell here = frame.evaluator.here();
     const auto& [row1, column1, row2, column2, is_cell] = target.reference;
-    const int top = row1.is_open() ? 0 : row1.from(here.row);
-    const int bottom = std::max(top, frame.evaluator.cells().sheet_size(target.sheet).rows - 1);
-    const auto [left, right] = std::minmax({column1.from(here.column), column2.from(here.column)});
-    if (top < 0 || left < 0 || bottom >= kMaxRows || right >= kMaxColumns) return off_the_grid();
-    return Range{target.sheet, top, left, bottom, right};
-  }
-  SheetReference target;
-};
-
-struct ClosedRangeNode final : Node {
-  explicit ClosedRangeNode(const SheetReference& target) : target(target) {}
-  Value eval(Frame& frame) const override {
-    const Cell here = frame.evaluator.here();
-    const auto& [row1, column1, row2, column2, is_cell] = target.reference;
-    const auto [top, bottom] = std::minmax({row1.from(here.row), row2.from(here.row)});
+    const int first = kRunsToEnd && row1.is_open() ? 0 : row1.from(here.row);
+    const int last =
+        kRunsToEnd ? std::max(first, frame.evaluator.cells().sheet_size(target.sheet).rows - 1) : row2.from(here.row);
+    const auto [top, bottom] = std::minmax({first, last});
     const auto [left, right] = std::minmax({column1.from(here.column), column2.from(here.column)});
     if (top < 0 || left < 0 || bottom >= kMaxRows || right >= kMaxColumns) return off_the_grid();
     return Range{target.sheet, top, left, bottom, right};
@@ -146,10 +136,10 @@ Value range_of(const SheetReference& target, Evaluator& evaluator) {
 
 std::unique_ptr<Node> make_reference_node(const SheetReference& target, bool as_value) {
   if (as_value && target.reference.is_cell) return std::make_unique<CellNode>(target);
-  if (!target.reference.is_open()) return std::make_unique<ClosedRangeNode>(target);
+  if (!target.reference.is_open()) return std::make_unique<ColumnsNode<false>>(target);
   const Reference& open = target.reference;
   if (open.row2.is_open() && !open.column1.is_open() && !open.column2.is_open())
-    return std::make_unique<ColumnsNode>(target);
+    return std::make_unique<ColumnsNode<true>>(target);
   return std::make_unique<RangeNode>(target);
 }
 
