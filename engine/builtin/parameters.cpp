@@ -11,7 +11,7 @@ Value coerce_to_boolean(const Value& argument, Context& /*context*/) { return to
 Value coerce_to_text(const Value& argument, Context& context) { return to_text(argument, context.conventions()); }
 
 Value coerce_by_rule(const Value& argument, Context& context, const NumberRule& rule, bool whole) {
-  Value given = argument.is_number() ? argument : to_number(argument, context.conventions());
+  Value given = to_number(argument, context.conventions());
   if (given.is_error()) return given;
   const double number = whole ? to_whole(given.number()) : given.number();
   const auto refuse = [&](std::string_view relation, double bound) {

@@ -136,6 +136,8 @@ Value coerce_by_rule(const Value& argument, Context& context, const NumberRule& 
 template <class Number, const NumberRule& kRule>
 struct Checked {
   static Value coerce(const Value& argument, Context& context) {
+    if (argument.is_number() && accepts(argument.number()))
+      return {double(from_number(argument.number()).value), argument.format()};
     return coerce_by_rule(argument, context, kRule, std::integral<Number>);
   }
   static constexpr Parameter kParameter{Passing::scalar, coerce};

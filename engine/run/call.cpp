@@ -302,22 +302,28 @@ std::optional<Skipped> skipped_by(const Builtin& builtin, size_t argument, size_
   }
 }
 
-// So is STDEV(r) of a large range, however that came to it, and MEDIAN(FILTER(...)) where FILTER gives a remembered
-// array.
+// A call on a small array costs less than remembering what it gave.
+bool is_large_and_remembered(const Value& value) {
+  constexpr size_t kMostInSmallArray = 24;
+  return value.is_array() && value.array().is_remembered() && value.array().count() > kMostInSmallArray;
+}
+
+// It is for STDEV(r) of a large range, however that came to it, and for MEDIAN(FILTER(...)) where FILTER gives a
+// remembered array.
 bool is_worth_remembering(const Builtin& builtin, std::span<const Value> arguments, const CellSource& cells) {
   constexpr int64_t kFewestCells = 256;
-  const auto is_remembered = [](const Value& value) { return value.is_array() && value.array().is_remembered(); };
   if (arguments.size() == 1 && arguments[0].is_range()) {
     const Range range = arguments[0].range();
     if (!reads_only_numbers(builtin.passing_of(0)) || range.size().count() < kFewestCells || !cells.is_finished(range))
       return false;
   } else {
-    if (std::none_of(arguments.begin(), arguments.end(), is_remembered)) return false;
+    if (std::none_of(arguments.begin(), arguments.end(), is_large_and_remembered)) return false;
     for (size_t i = 0; i < arguments.size(); ++i) {
       const Passing passing = builtin.passing_of(i);
       const bool is_read_whole = passing == Passing::table || reads_only_numbers(passing);
       const bool is_simple = arguments[i].type() <= Type::text && !arguments[i].is_range();
-      if (passing >= Passing::raw || !(is_simple || (is_read_whole && is_remembered(arguments[i])))) return false;
+      const bool is_remembered = arguments[i].is_array() && arguments[i].array().is_remembered();
+      if (passing >= Passing::raw || !(is_simple || (is_read_whole && is_remembered))) return false;
     }
   }
   return !builtin.has(Trait::volatile_result | Trait::needs_network) && !builtin.state;
@@ -365,7 +371,7 @@ uint8_t ready_types(const Parameter& parameter) {
 
 [[gnu::flatten]] Value call_ready(const Builtin& builtin, std::span<Value> arguments, Frame& frame) {
   for (const Value& argument : arguments) {
-    if (argument.is_array() && (argument.array().is_deferred() || argument.array().is_remembered())) [[unlikely]] {
+    if (argument.is_array() && (argument.array().is_deferred() || is_large_and_remembered(argument))) [[unlikely]] {
       return call_on_tables(builtin, arguments, frame, nullptr);
     }
   }

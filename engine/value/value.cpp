@@ -6,6 +6,10 @@
 #include <new>
 #include <vector>
 
+#if __has_include(<sys/single_threaded.h>)
+#include <sys/single_threaded.h>
+#endif
+
 #include "engine/value/array.h"
 #include "engine/value/error.h"
 #include "engine/value/in_place.h"
@@ -101,7 +105,7 @@ void Text::keep_split(std::string_view delimiter, uint64_t variant, const Value&
 Value::Value(std::string_view text) {
   const bool ascii = is_ascii(text);
   if (ascii && text.size() <= 1) {
-    head_ = head(Type::text);
+    head_ = head(Type::text) | kPermanent;
     payload_ = std::bit_cast<uint64_t>(&kShortestTexts[text.empty() ? 0 : 1 + text[0]].text);
     return;
   }
@@ -112,6 +116,19 @@ Value::Value(std::string_view text) {
 }
 
 namespace {
+
+// Gives the count before. A locked instruction costs as much as an allocation, so like std::shared_ptr this does
+// without one for as long as the process has a single thread.
+uint32_t change_count(const Shared& shared, int change, std::memory_order order) {
+#if __has_include(<sys/single_threaded.h>)
+  if (__libc_single_threaded != 0) {
+    const uint32_t before = shared.references.load(std::memory_order_relaxed);
+    shared.references.store(before + change, std::memory_order_relaxed);
+    return before;
+  }
+#endif
+  return shared.references.fetch_add(change, order);
+}
 
 // A closure may hold another, a million deep, so those found while one is being freed wait their turn.
 void free_lambda(const Lambda* lambda) {
@@ -137,10 +154,12 @@ void free_lambda(const Lambda* lambda) {
 
 }  // namespace
 
+void Value::add_owner(const Shared* shared) noexcept { change_count(*shared, 1, std::memory_order_relaxed); }
+
 void Value::release(Type type, const Shared* shared) noexcept {
   // Nobody else can count up from 1 without borrowing from this owner, so the last owner needs no locked instruction.
   if (shared->references.load(std::memory_order_acquire) != 1 &&
-      shared->references.fetch_sub(1, std::memory_order_acq_rel) != 1) {
+      change_count(*shared, -1, std::memory_order_acq_rel) != 1) {
     return;
   }
   if (type == Type::error) return delete static_cast<const Error*>(shared);

@@ -1,5 +1,5 @@
 // A value is 16 bytes: a head (type, number format) and a payload. Numbers, booleans and ranges live in those bytes;
-// text, errors, arrays and lambdas are immutable and shared by an atomic count.
+// text, errors, arrays and lambdas are immutable and shared by a count, which is atomic once there is a second thread.
 //
 // A *borrowed* value points at shared data without counting, so reading a variable or a cell writes to no memory that
 // another thread reads. Only borrow() makes one, moving keeps it borrowed, and copying always gives an owner.
@@ -99,7 +99,7 @@ class Value {
   Format format() const { return is_number() ? Format::from_id(uint16_t(head_ >> 16)) : kAutomatic; }
 
   // The type and format as one word, which compiled code compares and stores.
-  uint64_t tag() const { return head_ & ~kOwner; }
+  uint64_t tag() const { return head_ & ~(kOwner | kPermanent); }
   uint64_t payload() const { return payload_; }  // for a hash that agrees with is_same_as
   // Whether both are the same number, range or shared data: quicker than `identical`, and it implies that.
   bool is_same_as(const Value& other) const { return tag() == other.tag() && payload_ == other.payload_; }
@@ -107,8 +107,8 @@ class Value {
   // Good for as long as this value's data has an owner.
   Value borrow() const { return from_bits(head_ & ~kOwner, payload_); }
   void own() {
-    if (type() < Type::text || (head_ & kOwner)) return;
-    shared()->references.fetch_add(1, std::memory_order_relaxed);
+    if (type() < Type::text || (head_ & (kOwner | kPermanent))) return;
+    add_owner(shared());
     head_ |= kOwner;
   }
   bool is_sole_owner() const { return (head_ & kOwner) && shared()->references.load(std::memory_order_acquire) == 1; }
@@ -116,6 +116,8 @@ class Value {
   static constexpr uint64_t kOwner = 0x100;  // in the head of a value that is not borrowed
 
  private:
+  static constexpr uint64_t kPermanent = 0x200;  // in the head of one whose data is never freed, and so never counted
+
   static constexpr uint64_t head(Type type, uint16_t detail = 0) { return uint64_t(type) | uint64_t(detail) << 16; }
   static Value from_bits(uint64_t head, uint64_t payload) {
     Value value;
@@ -123,6 +125,7 @@ class Value {
     value.payload_ = payload;
     return value;
   }
+  static void add_owner(const Shared* shared) noexcept;
   static void release(Type type, const Shared* shared) noexcept;
   const Shared* shared() const { return std::bit_cast<const Shared*>(payload_); }
   const Shared* shared([[maybe_unused]] Type expected) const {
