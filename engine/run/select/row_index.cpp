@@ -133,7 +133,10 @@ std::span<const int> RowIndex::rows(int number, int length) const {
   const Group& group = groups_[number];
   const std::span<const int> all(group.size == 1 ? &group.first : pool_.data() + group.start, group.size);
   if (size_t(length) >= group_of_.size() || all.empty() || all.back() < length) return all;
-  return {all.begin(), std::lower_bound(all.begin(), all.end(), length)};
+  size_t count = 0;
+  for (size_t size = all.size(); size > 1; size -= size / 2)
+    count += size / 2 & -size_t{all[count + size / 2 - 1] < length};
+  return all.first(count);
 }
 
 void RowIndex::start_again() {
@@ -150,9 +153,26 @@ int RowIndex::add_key_of(const Context& context, const Equalities& equalities, i
   return keys_.add(values_of(key));
 }
 
+// A range that grows down a fill will come to the rows below it, and those are indexed much faster together. False if
+// they are not calculated yet, or are mostly blank.
+bool RowIndex::extend_ahead(Context& context, Equalities equalities, int length) {
+  boost::container::static_vector<Table, kMostEqualities> columns;
+  for (Equality& equality : equalities) {
+    if (!equality.cells->is_range() || equality.cells->columns() != 1) return false;
+    const Range longer = Range::of(equality.cells->range().corner(), {length, 1});
+    const CellSource& cells = context.cells();
+    if (longer.bottom >= kMaxRows || cells.filled_size(longer).rows < length * 5 / 8 || !cells.is_finished(longer))
+      return false;
+    equality.cells = &columns.emplace_back(longer, cells);
+  }
+  extend(context, equalities, length);
+  return true;
+}
+
 void RowIndex::extend(Context& context, const Equalities& equalities, int length) {
   const auto covered = int(group_of_.size());
   if (length - covered <= covered) {
+    if (extend_ahead(context, equalities, 2 * covered + 1)) return;
     for (int row = covered; row < length; ++row) {
       context.poll();
       insert(row, group_of_.emplace_back(add_key_of(context, equalities, row)));

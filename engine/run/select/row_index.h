@@ -144,6 +144,7 @@ class RowIndex {
   [[gnu::noinline]] void look_ahead(const Value& operand, const Context& context) const;
   void start_again();
   void extend(Context& context, const Equalities& equalities, int length);
+  bool extend_ahead(Context& context, Equalities equalities, int length);
   int add_key_of(const Context& context, const Equalities& equalities, int row);
   void lay_out();
   void mend(Context& context, const Equalities& equalities, int length);
