@@ -16,7 +16,7 @@ void KnownFields::prefetch(const std::string_view* fields, size_t stride, size_t
 
 void KnownFields::clear() {
   entries_ = std::vector<Entry>();
-  slots_ = std::vector<uint16_t>();
+  slots_ = std::vector<uint32_t>();
   room_ = hits_ = 0;
 }
 
@@ -31,15 +31,14 @@ Value KnownFields::add(std::string_view field, Value value) {
 
 bool KnownFields::make_room() {
   constexpr size_t kEntriesOnTrial = 4096;
-  constexpr size_t kSlotsPerEntry = 8;
   const bool is_full = room_ == most_entries_;
   // Among n names drawn at random, repeats grow as the square of the number seen, so they are few at first.
-  is_given_up_ = (is_full || room_ >= kEntriesOnTrial) && hits_ * (is_full ? 1 : 16) < room_;
+  is_given_up_ = (is_full || room_ >= kEntriesOnTrial) && hits_ * most_entries_ < room_ * room_;
   if (is_given_up_ || is_full) clear();
   if (is_given_up_) return false;
   room_ = std::clamp<size_t>(4 * room_, 16, most_entries_);
   entries_.reserve(room_);
-  slots_.assign(std::bit_ceil(kSlotsPerEntry * room_), 0);
+  slots_.assign(std::bit_ceil((room_ <= kEntriesOnTrial ? 8 : 3) * room_), 0);
   mask_ = slots_.size() - 1;
   for (size_t i = 0; i < entries_.size(); ++i) place(i);
   return true;
@@ -51,7 +50,7 @@ void KnownFields::place(size_t entry) {
   for (size_t probes = 0; probes < kMostProbes; ++probes, ++at) {
     at &= mask_;
     if (slots_[at] != 0) continue;
-    slots_[at] = uint16_t(entry + 1);
+    slots_[at] = uint32_t(entry + 1);
     return;
   }
 }

@@ -101,13 +101,12 @@ class KnownFields {
   void place(size_t entry);
 
   std::vector<Entry> entries_;
-  // Each holds the number of an entry from 1, or 0. They are small so that most can be free, which spares a search the
-  // wrong guess of a branch.
-  std::vector<uint16_t> slots_;
+  // Each holds the number of an entry from 1, or 0. Most are free, which spares a search the wrong guess of a branch.
+  std::vector<uint32_t> slots_;
   size_t mask_ = 0;
   size_t room_ = 0;  // for entries
   size_t hits_ = 0;
-  size_t most_entries_ = UINT16_MAX;
+  size_t most_entries_ = 1 << 19;
   bool is_given_up_ = false;
 };
 

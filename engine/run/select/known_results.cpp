@@ -6,8 +6,7 @@
 namespace sheaf {
 
 bool KnownResults::add(const Value* key, const Value& result) {
-  constexpr size_t kMostKeys = UINT16_MAX;
-  constexpr size_t kSlotsPerKey = 8;
+  constexpr size_t kMostKeys = 1 << 19;
   if (count_ == room_) {
     // Among keys drawn at random, repeats grow as the square of the number seen, so they are few at first.
     if (count_ >= kKeysOnTrial && hits_ * kMostKeys < count_ * count_) return false;
@@ -17,7 +16,7 @@ bool KnownResults::add(const Value* key, const Value& result) {
     }
     room_ = std::clamp<size_t>(4 * room_, 16, kMostKeys);
     values_.reserve(room_ * (width_ + 1));
-    slots_.assign(std::bit_ceil(kSlotsPerKey * room_), 0);
+    slots_.assign(std::bit_ceil((room_ <= kKeysOnTrial ? 8 : 3) * room_), 0);
     mask_ = slots_.size() - 1;
     for (size_t entry = 0; entry < count_; ++entry) place(entry);
   }
@@ -43,7 +42,7 @@ void KnownResults::prefetch(std::span<const Value> keys) const {
 void KnownResults::place(size_t entry) {
   size_t at = hash({&values_[entry * (width_ + 1)], width_});
   while (slots_[at &= mask_] != 0) ++at;
-  slots_[at] = uint16_t(entry + 1);
+  slots_[at] = uint32_t(entry + 1);
 }
 
 }  // namespace sheaf

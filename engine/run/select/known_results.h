@@ -55,7 +55,7 @@ class KnownResults {
   size_t width_;
   std::vector<Value> values_;  // each key, and then its result
   // Each holds the number of an entry from 1, or 0. Most are free, so that a search seldom takes a second step.
-  std::vector<uint16_t> slots_{0};
+  std::vector<uint32_t> slots_{0};
   size_t mask_ = 0;
   size_t count_ = 0;
   size_t room_ = 0;
