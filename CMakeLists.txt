@@ -25,6 +25,8 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 add_compile_options(-ffp-contract=off -fno-math-errno -fno-tree-slp-vectorize -fno-semantic-interposition
                     -fvisibility-inlines-hidden -Wall -Wextra -Wno-missing-field-initializers
                     $<$<BOOL:${SHEAF_WERROR}>:-Werror>)
+# g++ is a tenth faster when it collects its garbage less often.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=500000>)
 if(SHEAF_SANITIZE)
   add_compile_options(-fsanitize=${SHEAF_SANITIZE} -fno-sanitize-recover=all -DSHEAF_SANITIZED)
   add_link_options(-fsanitize=${SHEAF_SANITIZE})
