@@ -97,7 +97,9 @@ std::string Digits::fixed(char decimal_mark) const {
   const int after = std::max(count_ - point_, 0);
   std::string out(before + (after > 0 ? 1 + after : 0), '0');
   if (after > 0) out[before] = decimal_mark;
-  for (int i = 0; i < count_; ++i) out[before - point_ + i + int{i >= point_}] = digits_[i];
+  const int whole = std::clamp(point_, 0, count_);
+  std::copy_n(digits_.begin(), whole, out.begin());
+  std::copy(digits_.begin() + whole, digits_.begin() + count_, out.end() - (count_ - whole));
   return out;
 }
 

@@ -18,12 +18,6 @@
 
 namespace sheaf {
 
-struct Text::Split {
-  std::string delimiter;
-  uint64_t variant;
-  Value pieces;
-};
-
 struct TextStorage {
   // A text that is never freed, since its first reference has no owner.
   struct Permanent {
@@ -45,9 +39,6 @@ struct TextStorage {
     return Value::adopt(Type::text, shared);
   }
 
-  // Stands for the pieces of a text that has been split once. Most are never split again, and theirs are not kept.
-  static Text::Split* split_once() { return reinterpret_cast<Text::Split*>(alignof(Text::Split)); }
-
   // The compiler chooses where bit fields lie, so this looks at two samples.
   static TextLayout layout() {
     const auto word_of = [](const Text& text) {
@@ -59,7 +50,8 @@ struct TextStorage {
   }
 
   static void destroy(const Text& text) {
-    if (const Text::Split* split = text.split_.load(std::memory_order_acquire); split != split_once()) delete split;
+    if (const Text::Split* split = text.split_.load(std::memory_order_acquire); split != Text::split_once())
+      delete split;
   }
 };
 
@@ -79,27 +71,11 @@ std::string_view drawing_of(const Value& sparkline) {
   return reinterpret_cast<const char*>(&sparkline.shared_text() + 1);
 }
 
-namespace {
-
-// Most delimiters are one character, for which a call of memcmp would be most of the work.
-bool is_same(std::string_view a, std::string_view b) { return a.size() == 1 && b.size() == 1 ? a[0] == b[0] : a == b; }
-
-}  // namespace
-
-const Value* Text::find_split(std::string_view delimiter, uint64_t variant) const {
-  const Split* split = split_.load(std::memory_order_acquire);
-  return split && split != TextStorage::split_once() && split->variant == variant &&
-                 is_same(split->delimiter, delimiter)
-             ? &split->pieces
-             : nullptr;
-}
-
 void Text::keep_split(std::string_view delimiter, uint64_t variant, const Value& pieces) const {
   Split* before = split_.load(std::memory_order_relaxed);
-  if (size_ <= 1 || (before && before != TextStorage::split_once())) return;
-  Split* next = before ? new Split{std::string(delimiter), variant, pieces} : TextStorage::split_once();
-  if (!split_.compare_exchange_strong(before, next, std::memory_order_release) && next != TextStorage::split_once())
-    delete next;
+  if (size_ <= 1 || (before && before != split_once())) return;
+  Split* next = before ? new Split{std::string(delimiter), variant, pieces} : split_once();
+  if (!split_.compare_exchange_strong(before, next, std::memory_order_release) && next != split_once()) delete next;
 }
 
 Value::Value(std::string_view text) {

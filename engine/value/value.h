@@ -157,7 +157,13 @@ class Text : public Shared {
  private:
   friend class Value;
   friend struct TextStorage;
-  struct Split;
+  struct Split {
+    std::string delimiter;
+    uint64_t variant;
+    Value pieces;
+  };
+  // Stands for the pieces of a text that has been split once. Most are never split again, and theirs are not kept.
+  static Split* split_once() { return reinterpret_cast<Split*>(alignof(Split)); }
   constexpr Text(uint32_t size, bool is_ascii) : size_(size), is_ascii_(is_ascii) {}
 
   uint32_t size_ : 30;
@@ -165,6 +171,12 @@ class Text : public Shared {
   bool is_sparkline_ : 1 = false;
   mutable std::atomic<Split*> split_{nullptr};
 };
+
+inline const Value* Text::find_split(std::string_view delimiter, uint64_t variant) const {
+  const Split* split = split_.load(std::memory_order_acquire);
+  return split && split != split_once() && split->variant == variant && delimiter == split->delimiter ? &split->pieces
+                                                                                                      : nullptr;
+}
 
 inline const Text& Value::shared_text() const { return *static_cast<const Text*>(shared(Type::text)); }
 inline std::string_view Value::text() const { return shared_text().view(); }

@@ -415,14 +415,16 @@ const Routine concatenate = [](Machine& machine, const Instruction& instruction,
   }>(machine, instruction, result, operands);
 };
 
-// The pieces are borrowed from the text, which outlives the step.
+// The pieces are borrowed from the text, which outlives the step. With a delimiter of one byte, no call is needed.
 const Routine split = [](Machine& machine, const Instruction& instruction, Value& result, Operands operands) noexcept {
   const Value& text = *operands[0];
   const Value& delimiter = *operands[1];
   const uint64_t variant = split_variant(machine.evaluator.conventions());
-  const Value* pieces =
-      text.is_text() && delimiter.is_text() ? text.shared_text().find_split(delimiter.text(), variant) : nullptr;
-  if (!pieces) return call_builtin(machine, instruction, result, operands);
+  const Value* pieces = text.is_text() && delimiter.is_text() && delimiter.text().size() == 1
+                            ? text.shared_text().find_split({delimiter.text().data(), 1}, variant)
+                            : nullptr;
+  if (!pieces) [[unlikely]]
+    return call_builtin(machine, instruction, result, operands);
   result = pieces->borrow();
   return true;
 };
