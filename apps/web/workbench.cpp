@@ -57,7 +57,7 @@ void Workbench::start_calculating() {
   calculation_ = Calculation::running;
   if (changed_) changed_->clear();
   try {
-    calculate(kMoment);
+    calculate({kMoment});
   } catch (const Stopped&) {
     publish();
   }
@@ -67,16 +67,20 @@ void Workbench::keep_up() {
   // Following may have used up a cancellation, so a long calculation waits for the next call.
   if (follow_files() || calculation_ != Calculation::running) return;
   try {
-    calculate(timeout_);
+    const auto stop_for_files = [&](double /*seconds*/) {
+      if (std::ranges::any_of(stamps_, [](const auto& file) { return stamp_of(file.first) != file.second; }))
+        supervisor_->cancel();
+    };
+    calculate({.seconds = timeout_, .on_tick = stop_for_files});
   } catch (const Stopped& stopped) {
     if (stopped.cause == StopCause::cancelled) throw;
     stop_calculating(fmt::format("Time ran out after {} s.", *timeout_));
   }
 }
 
-void Workbench::calculate(std::optional<double> seconds) {
+void Workbench::calculate(const WorkLimits& limits) {
   try {
-    std::vector<Range> changed = supervisor_->run([&] { return session_.changed_cells(); }, {seconds});
+    std::vector<Range> changed = supervisor_->run([&] { return session_.changed_cells(); }, limits);
     changed_ = changed_ ? std::move(changed) : std::vector<Range>();
     calculation_ = Calculation::done;
     publish();
@@ -129,11 +133,20 @@ bool Workbench::follow_files() {
   return true;
 }
 
+// After an undo far back or a failed allocation the session loads again, which must not be cut short here.
+const Workbook& Workbench::loaded_workbook() {
+  while (true) {
+    try {
+      return workbook();
+    } catch (const Interrupted&) {
+      supervisor_->resume();
+    }
+  }
+}
+
 void Workbench::publish() {
   constexpr const char* kCalculationNames[] = {"running", "stopped", "done"};
-  // Making the workbook anew, as after an undo far back, must not be cut short here.
-  supervisor_->resume();
-  const Workbook& book = workbook();
+  const Workbook& book = loaded_workbook();
   Json sheets = Json::array();
   for (int sheet = 0; sheet < book.sheet_count(); ++sheet) {
     const Size size = shown_size(book, sheet);

@@ -52,8 +52,9 @@ class Workbench {
  private:
   enum class Calculation : uint8_t { running, stopped, done };
 
-  void calculate(std::optional<double> seconds);
+  void calculate(const WorkLimits& limits);
   bool follow_files();
+  const Workbook& loaded_workbook();
   void publish();
 
   Session session_;

@@ -67,6 +67,10 @@ void Worker::run() {
     } catch (const Stopped&) {
       lock.lock();
       drops_running_ ? job.on_dropped() : yielding_.push_back(std::move(job));
+    } catch (const std::exception&) {
+      // As when memory has run out. To end the process would lose the unsaved work.
+      lock.lock();
+      job.on_dropped();
     }
     running_topic_ = {};
   }

@@ -15,7 +15,7 @@ namespace sheaf::web {
 class Worker {
  public:
   struct Job {
-    std::function<void()> work;        // may throw Stopped, and nothing else
+    std::function<void()> work;        // throws Stopped if it is cancelled
     std::function<void()> on_dropped;  // in place of the rest of the work, on any thread
     // If not empty, the job yields, and a later one of this topic drops it.
     std::string_view topic;

@@ -3,14 +3,16 @@
 import json
 import os
 import random
+import resource
 import signal
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import pytest
-from harness import ENDLESS, PATIENCE, write
+from harness import ENDLESS, PATIENCE, not_sanitized, write
 
 
 def cells(top, left, bottom=None, right=None):
@@ -188,6 +190,26 @@ def test_a_runaway_formula_holds_up_neither_reading_nor_editing_nor_saving(serve
     assert server.ask("stop")["state"]["calculation"] == "stopped"
     assert server.ask("type", text="=A1 * 3", **cells(0, 1))
     wait_until(lambda: texts(server, 1, 2) == [["2", "6"]])
+
+
+def test_a_runaway_formula_can_be_mended_on_disk(serve):
+    server = serve(write(f"A1 = {ENDLESS}\n"))
+    assert texts(server, 1, 1) == [["…"]]
+    time.sleep(0.5)
+    write("A1 = 1 + 1\n")
+    wait_until(lambda: server.ask("status", version=0)["state"]["calculation"] == "done")
+    assert texts(server, 1, 1) == [["2"]]
+
+
+@not_sanitized
+def test_running_out_of_memory_loses_no_edit(serve):
+    limit = partial(resource.setrlimit, resource.RLIMIT_DATA, (2**29, 2**29))
+    server = serve(write("A1: 1\n"), "--threads", 1, preexec_fn=limit)
+    server.ask("type", text="2", **cells(0, 0))
+    server.ask("type", text='=REPT("x", 30000) & ROW()', **cells(0, 1, 99_999))
+    wait_until(lambda: "out of memory" in server.ask("status", version=0)["state"]["whyStopped"])
+    server.ask("undo")
+    assert saved(server) == "A1: 2\n"
 
 
 def test_a_timeout_stops_the_calculation_and_not_the_server(serve):
