@@ -20,7 +20,8 @@ def cells(top, left, bottom=None, right=None):
     return {"sheet": "Sheet1", "top": top, "left": left, "row": top, "column": left, **last}
 
 
-def texts(server, rows, columns):
+def texts(server, rows, columns, waits=True):
+    wait_until(lambda: not waits or server.ask("status", version=0)["state"]["calculation"] == "done")
     shown = {cell["index"]: cell["text"] for cell in server.ask("tile", **cells(0, 0, rows - 1, columns - 1))["cells"]}
     return [[shown.get(row * columns + column, "") for column in range(columns)] for row in range(rows)]
 
@@ -184,20 +185,19 @@ def test_a_signal_that_cannot_ask_leaves_the_changes_in_a_new_file(server, numbe
 
 def test_a_runaway_formula_holds_up_neither_reading_nor_editing_nor_saving(serve):
     server = serve(write(f"A1: 1\nB1 = {ENDLESS}\n"))
-    assert texts(server, 1, 2) == [["1", "…"]]
+    assert texts(server, 1, 2, waits=False) == [["1", "…"]]
     assert server.ask("type", text="2", **cells(0, 0))["state"]["calculation"] == "running"
     assert saved(server).startswith("A1: 2\n")
     assert server.ask("stop")["state"]["calculation"] == "stopped"
     assert server.ask("type", text="=A1 * 3", **cells(0, 1))
-    wait_until(lambda: texts(server, 1, 2) == [["2", "6"]])
+    assert texts(server, 1, 2) == [["2", "6"]]
 
 
 def test_a_runaway_formula_can_be_mended_on_disk(serve):
     server = serve(write(f"A1 = {ENDLESS}\n"))
-    assert texts(server, 1, 1) == [["…"]]
+    assert texts(server, 1, 1, waits=False) == [["…"]]
     time.sleep(0.5)
     write("A1 = 1 + 1\n")
-    wait_until(lambda: server.ask("status", version=0)["state"]["calculation"] == "done")
     assert texts(server, 1, 1) == [["2"]]
 
 
@@ -219,7 +219,7 @@ def test_a_timeout_stops_the_calculation_and_not_the_server(serve):
 
 def test_a_long_trace_gives_way_to_reading_and_is_dropped_for_an_edit(serve):
     server = serve(write("function F(n) = IF(n < 2, n, F(n - 1) + F(n - 2))\nA1 = F(36)\n"))
-    wait_until(lambda: texts(server, 1, 1) == [["14930352"]])
+    assert texts(server, 1, 1) == [["14930352"]]
     with ThreadPoolExecutor() as pool:
         trace = pool.submit(server.ask, "trace", 409, **cells(0, 0))
         time.sleep(0.2)
