@@ -49,7 +49,7 @@ export class Grid {
     this.scroller.view.append(this.outlines);
     whenAny([state, selection, draft, linked], () => this.redraw());
     // Asking at once saves the wait for a frame.
-    state.listen(() => this.shownSheet === selection.value.sheet && this.tiles.need(this.inView()));
+    state.listen(() => ["", selection.value.sheet].includes(this.shownSheet) && this.tiles.need(this.inView()));
     wanted.listen(() => this.scrollTo(wanted.value));
     new ResizeObserver(() => this.redraw()).observe(this.box);
   }
