@@ -3,33 +3,31 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "engine/builtin/builtin.h"
-#include "engine/value/unicode.h"
+#include "engine/value/name_map.h"
 
 namespace sheaf {
 namespace {
 
-// Swapping two neighbours counts as one edit.
-size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<size_t> before(b.size() + 1), previous(b.size() + 1), current(b.size() + 1);
-  std::iota(previous.begin(), previous.end(), 0);
-  for (size_t i = 1; i <= a.size(); ++i) {
-    current[0] = i;
-    for (size_t j = 1; j <= b.size(); ++j) {
-      current[j] = std::min({previous[j] + 1, current[j - 1] + 1, previous[j - 1] + (a[i - 1] != b[j - 1])});
-      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
-        current[j] = std::min(current[j], before[j - 2] + 1);
-      }
-    }
-    before.swap(previous);
-    previous.swap(current);
-  }
-  return previous.back();
+// Whether so few edits turn one text into the other. Swapping two neighbours counts as one.
+bool is_within(size_t edits, std::string_view a, std::string_view b) {
+  const size_t same = std::mismatch(a.begin(), a.end(), b.begin(), b.end()).first - a.begin();
+  a.remove_prefix(same);
+  b.remove_prefix(same);
+  if (a.size() > b.size() + edits || b.size() > a.size() + edits) return false;
+  if (a.empty() || b.empty()) return true;
+  if (edits == 0) return false;
+  const auto after = [&](size_t in_a, size_t in_b) { return is_within(edits - 1, a.substr(in_a), b.substr(in_b)); };
+  const bool is_swap = a.size() > 1 && b.size() > 1 && a[0] == b[1] && a[1] == b[0];
+  return after(1, 1) || after(1, 0) || after(0, 1) || (is_swap && after(2, 2));
 }
 
 }  // namespace
+
+struct BuiltinRegistry::Index {
+  NameMap<const Builtin*, std::string_view> builtins;
+};
 
 void BuiltinRegistry::add(std::span<const Family> families) {
   for (const Family& family : families) {
@@ -42,13 +40,16 @@ void BuiltinRegistry::add(std::span<const Family> families) {
     }
   }
   std::stable_sort(entries_.begin(), entries_.end(), [](const Entry& a, const Entry& b) { return a.name < b.name; });
+  const auto index = std::make_shared<Index>();
+  index->builtins.reserve(entries_.size());
+  for (const Entry& entry : entries_) index->builtins[entry.name] = entry.builtin;
+  index_ = index;
 }
 
 const Builtin* BuiltinRegistry::find(std::string_view name) const {
-  const std::string upper = to_upper(name);
-  const auto after = std::upper_bound(entries_.begin(), entries_.end(), upper,
-                                      [](std::string_view key, const Entry& entry) { return key < entry.name; });
-  return after != entries_.begin() && after[-1].name == upper ? after[-1].builtin : nullptr;
+  if (!index_) return nullptr;
+  const auto found = index_->builtins.find(name);
+  return found == index_->builtins.end() ? nullptr : found->second;
 }
 
 std::string wrong_count_message(const Builtin& builtin, size_t count) {
@@ -69,10 +70,8 @@ std::string closest_name(std::string_view name, std::span<const std::string_view
   std::string_view closest;
   for (const std::string_view candidate : candidates) {
     if (candidate.size() >= upper.size() + best || candidate.size() + best <= upper.size()) continue;
-    if (const size_t distance = edit_distance(upper, to_upper(candidate)); distance < best) {
-      best = distance;
+    for (const std::string other = to_upper(candidate); best > 0 && is_within(best - 1, upper, other); --best)
       closest = candidate;
-    }
   }
   return std::string(closest);
 }

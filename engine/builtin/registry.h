@@ -1,6 +1,7 @@
 // The built-ins that a workbook is handed, by name.
 #pragma once
 
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -26,7 +27,10 @@ class BuiltinRegistry {
   std::span<const Entry> entries() const { return entries_; }  // sorted by name
 
  private:
+  struct Index;
+
   std::vector<Entry> entries_;
+  std::shared_ptr<const Index> index_;
 };
 
 // "ROUND takes 1 or 2 arguments, but got 3"

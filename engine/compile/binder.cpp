@@ -1,11 +1,11 @@
 #include "engine/compile/binder.h"
 
-#include <unordered_map>
+#include <boost/container/small_vector.hpp>
 
 #include "engine/builtin/builtin.h"
 #include "engine/builtin/registry.h"
 #include "engine/compile/compiler.h"
-#include "engine/value/unicode.h"
+#include "engine/value/name_map.h"
 
 namespace sheaf {
 namespace {
@@ -20,8 +20,11 @@ class BoundFormula::Binder {
   explicit Binder(BoundFormula& bound) : bound_(bound), formula_(bound.formula()), scope_(*bound.scope_) {}
 
   int bind(const Binding& binding) {
+    const int index = int(bound_.bindings_.size());
     bound_.bindings_.push_back(binding);
-    return in_view_[fold_case(binding.name)].emplace_back(int(bound_.bindings_.size()) - 1);
+    int& innermost = in_view_.try_emplace(binding.name, -1).first->second;
+    hidden_.emplace_back(binding.name, std::exchange(innermost, index));
+    return index;
   }
 
   void visit(const SyntaxNode& node) {
@@ -38,25 +41,25 @@ class BoundFormula::Binder {
 
   int find_variable(std::string_view name) const {
     if (in_view_.empty()) return -1;
-    const auto found = in_view_.find(fold_case(name));
-    return found == in_view_.end() || found->second.empty() ? -1 : found->second.back();
+    const auto found = in_view_.find(name);
+    return found == in_view_.end() ? -1 : found->second;
   }
 
   Meaning look_up(const SyntaxNode& node) {
     const std::string_view name = formula_.text(node.name);
-    const std::optional<int> sheet = bound_.sheet_of(node);
-    if (!sheet) return {};
-    if (node.kind == SyntaxKind::column) return {.range = scope_.find_name(name, *sheet)};
+    const int sheet = has_sheet(node) ? bound_.sheet_of(node).value_or(kNoSheet) : bound_.sheet();
+    if (has_sheet(node) && sheet == kNoSheet) return {};
+    if (node.kind == SyntaxKind::column) return {.range = scope_.find_name(name, sheet)};
     const int variable = has_sheet(node) ? -1 : find_variable(name);
     if (node.kind == SyntaxKind::name) {
       if (variable >= 0) return {variable};
-      const NamedRange* range = scope_.find_name(name, *sheet);
+      const NamedRange* range = scope_.find_name(name, sheet);
       return range ? Meaning{.range = range} : Meaning{.function = scope_.find_function(name)};
     }
     if (variable >= 0 && bound_.bindings_[variable].may_be_lambda) return {variable};
     Meaning called{.function = scope_.find_function(name)};
     if (!called.function) called.builtin = scope_.builtins().find(name);
-    if (!called.is_known()) return variable >= 0 ? Meaning{variable} : Meaning{.range = scope_.find_name(name, *sheet)};
+    if (!called.is_known()) return variable >= 0 ? Meaning{variable} : Meaning{.range = scope_.find_name(name, sheet)};
     if (variable >= 0) bound_.bindings_[variable].is_passed_over = true;
     return called;
   }
@@ -78,14 +81,14 @@ class BoundFormula::Binder {
 
   void visit_special_form(const SyntaxNode& node) {
     const bool is_let = bound_.is_let(node);
-    std::vector<std::string_view> names;
+    const size_t outside = hidden_.size();
     for (size_t i = 0; i < node.child_count; ++i) {
       const SyntaxNode& name = formula_.child(node, i);
       if (!bound_.wants_name(node, i) || !is_bare_name(name)) {
         visit(name);
         continue;
       }
-      Binding binding{names.emplace_back(formula_.text(name.name)), &name, nullptr, {name.span.end, node.span.end}};
+      Binding binding{formula_.text(name.name), &name, nullptr, {name.span.end, node.span.end}};
       if (is_let) {
         binding.value = &formula_.child(node, ++i);
         visit(*binding.value);
@@ -94,19 +97,26 @@ class BoundFormula::Binder {
       }
       meaning_of(name) = {bind(binding)};
     }
-    for (const std::string_view name : names) in_view_[fold_case(name)].pop_back();
+    for (; hidden_.size() > outside; hidden_.pop_back()) in_view_[hidden_.back().first] = hidden_.back().second;
   }
 
   BoundFormula& bound_;
   const Formula& formula_;
   const Scope& scope_;
-  std::unordered_map<std::string, std::vector<int>> in_view_;  // by folded name, the innermost last
+  NameMap<int, std::string_view> in_view_;  // the innermost binding of each name, or -1
+  // For each variable in view, its name and what that meant before.
+  boost::container::small_vector<std::pair<std::string_view, int>, 16> hidden_;
 };
 
 BoundFormula::BoundFormula(const Scope& scope, const Formula& formula, int sheet,
                            std::span<const std::string> parameters)
     : scope_(&scope), formula_(&formula), sheet_(sheet), meanings_(formula.nodes.size()) {
+  // The walk starts at the last node and jumps about, and a tree that a load has just passed by is in no cache.
+  __builtin_prefetch(formula.source.data());
+  __builtin_prefetch(formula.child_ids.data());
+  for (const SyntaxNode& node : formula.nodes) __builtin_prefetch(&node);
   Binder binder(*this);
+  bindings_.reserve(parameters.size());
   for (const std::string& parameter : parameters) binder.bind({.name = parameter, .scope = {0, UINT32_MAX}});
   binder.visit(formula.root());
 }

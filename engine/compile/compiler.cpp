@@ -95,6 +95,7 @@ void Compiler::reset(Options options) {
 
 std::set<std::string> Compiler::names_affected_by(std::string_view name) const {
   std::set<std::string> affected;
+  if (users_.empty()) return affected;
   for (std::vector waiting{fold_case(name)}; !waiting.empty();) {
     const auto users = users_.find(waiting.back());
     waiting.pop_back();

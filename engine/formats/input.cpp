@@ -36,8 +36,9 @@ std::string write_input(const Value& value, const Conventions& conventions) {
 std::variant<FormulaPtr, SyntaxError> read_formula(std::string_view text, const Conventions& conventions,
                                                    ParseOptions options) {
   options.decimal_comma = conventions.locale().decimal_mark == ',';
+  if (!options.decimal_comma) return parse_formula(text, std::move(options));
   auto local = parse_formula(text, options);
-  if (!options.decimal_comma || std::holds_alternative<FormulaPtr>(local)) return local;
+  if (std::holds_alternative<FormulaPtr>(local)) return local;
   options.decimal_comma = false;
   auto standard = parse_formula(text, options);
   const auto* error = std::get_if<SyntaxError>(&standard);

@@ -140,29 +140,30 @@ void Grid::remove_formulas(const Range& range) {
   });
 }
 
-std::shared_ptr<SharedFormula> Grid::new_shared_formula(const FormulaPtr& formula, bool is_for_one_cell) {
+std::shared_ptr<SharedFormula> Grid::new_shared_formula(const FormulaPtr& formula, size_t hash, bool is_for_one_cell) {
   constexpr size_t kMostPendingKeptWhole = 8192;
   constexpr size_t kMostNodesShelved = 256;  // it may be compiled while other cells wait on the stack
   constexpr size_t kMostNodesKeptWhole = 4 * kMostPendingKeptWhole;  // if the others are as long as this one
   const size_t others = pending.runs().size();
   const bool has_room = others < kMostPendingKeptWhole && others * formula->nodes.size() < kMostNodesKeptWhole;
   if (!is_for_one_cell || has_room || formula->nodes.size() > kMostNodesShelved || !formula->fault.empty()) {
-    return std::make_shared<SharedFormula>(formula);
+    return std::make_shared<SharedFormula>(formula, hash);
   }
   if (!last_file_ || *last_file_ != formula->place.file)
     last_file_ = std::make_shared<std::string>(formula->place.file);
-  return std::make_shared<SharedFormula>(*formula, last_file_);
+  return std::make_shared<SharedFormula>(formula, hash, last_file_, keeps_trees);
 }
 
 void Grid::add_formulas(const Range& range, const FormulaPtr& formula) {
   std::shared_ptr<SharedFormula> shared;
-  const auto is_same = [&](const Run& run) { return run.shared->is_same_when_filled(formula); };
+  const size_t hash = fill_hash(*formula);
+  const auto is_same = [&](const Run& run) { return run.shared->is_same_when_filled(formula, hash); };
   for (int index = range.left; index <= range.right; ++index) {
     SheetColumn& target = column(range.sheet, index);
     const auto below = target.runs.upper_bound(range.top);
     Run* run = below == target.runs.begin() ? nullptr : &std::prev(below)->second;
     if (!run || run->cells.bottom + 1 != range.top || !is_same(*run)) {
-      if (!shared) shared = new_shared_formula(formula, range.is_cell());
+      if (!shared) shared = new_shared_formula(formula, hash, range.is_cell());
       run =
           &target.runs
                .emplace_hint(below, range.top, Run{{range.sheet, range.top, index, 0, index}, shared, &target.pending})

@@ -99,7 +99,8 @@ class Grid {
 
   RectangleIndex<Reader> readers;  // before the runs, whose edges are in it
   std::vector<Sheet> sheets;
-  uint64_t layout = 1;  // counts changes to the formulas, and to which cells hold an input
+  uint64_t layout = 1;       // counts changes to the formulas, and to which cells hold an input
+  bool keeps_trees = false;  // of shelved formulas
   RunList pending{RunListId::pending};
   RunList set_aside{RunListId::set_aside};  // pending too, but nothing that was read needs them
   RunList unindexed{RunListId::unindexed};
@@ -111,7 +112,7 @@ class Grid {
 
   static RunIterator first_run_from(SheetColumn& column, int row);
   SheetColumn& add_column(int sheet, int index);
-  std::shared_ptr<SharedFormula> new_shared_formula(const FormulaPtr& formula, bool is_for_one_cell);
+  std::shared_ptr<SharedFormula> new_shared_formula(const FormulaPtr& formula, size_t hash, bool is_for_one_cell);
   void split(SheetColumn& column, int row);
   void copy_lists(const Run& from, Run& to);
   RunIterator erase(SheetColumn& column, RunIterator run);

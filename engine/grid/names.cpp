@@ -1,7 +1,6 @@
 #include "engine/grid/names.h"
 
 #include "engine/builtin/registry.h"
-#include "engine/value/unicode.h"
 
 namespace sheaf {
 namespace {
@@ -9,57 +8,69 @@ namespace {
 // Of each kind, or many unknown names among many known ones would cost their product.
 constexpr size_t kMostSuggested = 500;
 
-template <class Key, class Definition>
-void put(auto& indexes, Key key, std::deque<Definition>& all, Definition&& definition) {
-  const auto [entry, is_new] = indexes.try_emplace(std::move(key), all.size());
-  (is_new ? all.emplace_back() : all[entry->second]) = std::forward<Definition>(definition);
+template <class Definition>
+void put(NameMap<size_t>& indexes, std::deque<Definition>& all, Definition&& definition) {
+  const auto [entry, is_new] = indexes.try_emplace(definition.name, all.size());
+  if (is_new)
+    all.push_back(std::forward<Definition>(definition));
+  else
+    all[entry->second] = std::forward<Definition>(definition);
 }
 
-template <class Key, class Definition>
-void take_out(auto& indexes, const Key& key, std::deque<Definition>& all) {
-  const auto entry = indexes.extract(key);
-  if (!entry) return;
-  all.erase(all.begin() + ptrdiff_t(entry.mapped()));
-  if (entry.mapped() == all.size()) return;
-  for (auto& [other, index] : indexes) index -= size_t{index > entry.mapped()};
+// Gives the index that it had, if others have moved up to close the gap.
+template <class Definition>
+std::optional<size_t> take_out(NameMap<size_t>& indexes, std::string_view name, std::deque<Definition>& all) {
+  const auto entry = indexes.find(name);
+  if (entry == indexes.end()) return std::nullopt;
+  const size_t index = entry->second;
+  indexes.erase(entry);
+  all.erase(all.begin() + ptrdiff_t(index));
+  return index < all.size() ? std::optional(index) : std::nullopt;
+}
+
+void close_gap(NameMap<size_t>& indexes, size_t gap) {
+  for (auto& [name, index] : indexes) index -= size_t{index > gap};
 }
 
 }  // namespace
 
-void Names::add_sheet(std::string_view name) { sheet_indexes_.emplace(fold_case(name), int(sheet_indexes_.size())); }
+void Names::add_sheet(std::string_view name) { sheet_indexes_.emplace(name, int(sheet_indexes_.size())); }
 
-void Names::define(NamedFunction function) {
-  std::string key = fold_case(function.name);
-  put(function_indexes_, std::move(key), functions_, std::move(function));
-}
+void Names::define(NamedFunction function) { put(function_indexes_, functions_, std::move(function)); }
 
 void Names::define(NamedRange range) {
-  std::pair key(fold_case(range.name), range.scope);
-  put(range_indexes_, std::move(key), ranges_, std::move(range));
+  NameMap<size_t>& indexes = range_indexes_[range.scope];
+  put(indexes, ranges_, std::move(range));
 }
 
-void Names::remove_sheet(std::string_view name) { sheet_indexes_.erase(fold_case(name)); }
+void Names::remove_sheet(std::string_view name) { sheet_indexes_.erase(name); }
 
-void Names::remove_function(std::string_view name) { take_out(function_indexes_, fold_case(name), functions_); }
+void Names::remove_function(std::string_view name) {
+  if (const auto gap = take_out(function_indexes_, name, functions_)) close_gap(function_indexes_, *gap);
+}
 
 void Names::remove_range(std::string_view name, int scope) {
-  take_out(range_indexes_, std::pair(fold_case(name), scope), ranges_);
+  const auto gap = take_out(range_indexes_[scope], name, ranges_);
+  if (!gap) return;
+  for (auto& [other, indexes] : range_indexes_) close_gap(indexes, *gap);
 }
 
 std::optional<int> Names::find_sheet(std::string_view name) const {
-  const auto found = sheet_indexes_.find(fold_case(name));
+  const auto found = sheet_indexes_.find(name);
   return found == sheet_indexes_.end() ? std::nullopt : std::optional(found->second);
 }
 
 const NamedFunction* Names::find_function(std::string_view name) const {
-  const auto found = function_indexes_.find(fold_case(name));
+  if (functions_.empty()) return nullptr;
+  const auto found = function_indexes_.find(name);
   return found == function_indexes_.end() ? nullptr : &functions_[found->second];
 }
 
 const NamedRange* Names::find_name(std::string_view name, int from_sheet) const {
   for (const int scope : {from_sheet, kNoSheet}) {
-    const auto found = range_indexes_.find({fold_case(name), scope});
-    if (found != range_indexes_.end()) return &ranges_[found->second];
+    const auto indexes = range_indexes_.find(scope);
+    if (indexes == range_indexes_.end()) continue;
+    if (const auto found = indexes->second.find(name); found != indexes->second.end()) return &ranges_[found->second];
   }
   return nullptr;
 }

@@ -3,9 +3,9 @@
 
 #include <deque>
 #include <map>
-#include <unordered_map>
 
 #include "engine/compile/compiler.h"
+#include "engine/value/name_map.h"
 
 namespace sheaf {
 
@@ -39,9 +39,9 @@ class Names final : public Scope {
   Hint hint_;
   std::deque<NamedFunction> functions_;
   std::deque<NamedRange> ranges_;
-  std::map<std::string, int> sheet_indexes_;
-  std::unordered_map<std::string, size_t> function_indexes_;
-  std::map<std::pair<std::string, int>, size_t> range_indexes_;  // by name and scope
+  NameMap<int> sheet_indexes_;
+  NameMap<size_t> function_indexes_;
+  std::map<int, NameMap<size_t>> range_indexes_;  // by scope
 };
 
 }  // namespace sheaf

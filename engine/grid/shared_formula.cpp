@@ -21,24 +21,41 @@ Uses for_shelf(Uses uses) {
 
 }  // namespace
 
-SharedFormula::SharedFormula(const Formula& formula, std::shared_ptr<const std::string> file)
-    : shelf_(new Shelf{formula.source, std::move(file), formula.origin, formula.place.line, formula.place.column,
-                       formula.decimal_comma}) {}
+size_t fill_hash(const Formula& formula) {
+  size_t hash = 0;
+  const auto add = [&](int part) { hash = hash * 1'000'003 + size_t(part); };
+  for (const Reference& reference : formula.references) {
+    add(reference.row1.value);
+    add(reference.column1.value);
+  }
+  for (const SyntaxNode& node : formula.nodes) {
+    const Span written = node.kind == SyntaxKind::literal ? node.span : node.name;
+    for (uint32_t at = written.begin; at < written.end; ++at) add(formula.source[at]);
+  }
+  return hash;
+}
+
+SharedFormula::SharedFormula(const FormulaPtr& formula, size_t hash, std::shared_ptr<const std::string> file,
+                             bool keeps_tree)
+    : formula_(keeps_tree ? formula : nullptr),
+      hash_(hash),
+      shelf_(new Shelf{formula->source, std::move(file), formula->origin, formula->place.line, formula->place.column,
+                       formula->decimal_comma, keeps_tree}) {}
 
 const FormulaPtr& SharedFormula::formula() const {
-  if (shelf_) std::call_once(shelf_->parsed, [this] { formula_ = passing_formula(); });
+  if (has_only_text()) std::call_once(shelf_->parsed, [this] { formula_ = passing_formula(); });
   return formula_;
 }
 
 FormulaPtr SharedFormula::passing_formula() const {
-  if (!shelf_) return formula_;
+  if (!has_only_text()) return formula_;
   return parse_or_spoil(shelf_->source,
                         {shelf_->origin, shelf_->decimal_comma, {*shelf_->file, shelf_->line, shelf_->column}});
 }
 
-bool SharedFormula::is_same_when_filled(const FormulaPtr& other) const {
-  if (!shelf_) return formula_ == other || same_when_filled(*formula_, *other);
-  return source_at(*other, shelf_->origin) == shelf_->source && same_when_filled(*formula(), *other);
+bool SharedFormula::is_same_when_filled(const FormulaPtr& other, size_t its_hash) const {
+  if (hash_ != its_hash || (has_only_text() && source_at(*other, shelf_->origin) != shelf_->source)) return false;
+  return formula() == other || same_when_filled(*formula(), *other);
 }
 
 bool SharedFormula::may_use(const std::set<std::string>& names) const {

@@ -11,16 +11,20 @@
 
 namespace sheaf {
 
+// Equal for any two formulas that are the same when filled, and far quicker to make than that is to decide.
+size_t fill_hash(const Formula& formula);
+
 class SharedFormula {
  public:
-  explicit SharedFormula(FormulaPtr formula) : formula_(std::move(formula)) {}
-  // Shelved from the start. `file` is the formula's.
-  SharedFormula(const Formula& formula, std::shared_ptr<const std::string> file);
+  // `hash` is the formula's fill_hash.
+  SharedFormula(FormulaPtr formula, size_t hash) : formula_(std::move(formula)), hash_(hash) {}
+  // Shelved from the start, though perhaps with its tree. `file` is the formula's.
+  SharedFormula(const FormulaPtr& formula, size_t hash, std::shared_ptr<const std::string> file, bool keeps_tree);
 
   // It lasts as long as this does, so a shelved formula takes its room again. Any thread may ask.
   const FormulaPtr& formula() const;
   FormulaPtr passing_formula() const;  // the same, without keeping it
-  bool is_same_when_filled(const FormulaPtr& other) const;
+  bool is_same_when_filled(const FormulaPtr& other, size_t its_hash) const;
 
   // Its uses hold until it is compiled again, but it runs only in its own generation, which is 0 before the first.
   uint64_t generation() const { return generation_; }
@@ -46,14 +50,17 @@ class SharedFormula {
     int line = 0;
     int column = 0;
     bool decimal_comma = false;
+    bool keeps_tree = false;
     bool was_run = false;
     std::once_flag parsed;
     Uses uses;
   };
 
+  bool has_only_text() const { return shelf_ && !shelf_->keeps_tree; }
   const Program& unshelved_program(Compiler& compiler, int sheet, std::unique_ptr<Program>& passing);
 
   mutable FormulaPtr formula_;
+  size_t hash_;
   std::unique_ptr<Shelf> shelf_;
   std::unique_ptr<Program> program_;
   uint64_t generation_ = 0;

@@ -318,6 +318,7 @@ void Workbook::set_builtins(const BuiltinRegistry& functions) {
 
 void Workbook::set_options(CalculationOptions options) {
   parts_->options = std::move(options);
+  parts_->grid.keeps_trees = parts_->options.keeps_trees;
   parts_->names.set_hint(parts_->options.hint_for_unknown_name);
   if (const std::optional<double> now = parts_->options.now) {
     parts_->conventions.set_current_year(civil_date(int64_t(std::floor(*now))).year);

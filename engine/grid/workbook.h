@@ -47,6 +47,8 @@ struct CalculationOptions {
   std::optional<uint64_t> seed;
   int max_depth = 100'000;         // of lambda calls
   int64_t max_cells = 50'000'000;  // that hold an input, a formula or a spilled value
+  // For a host that will look at every formula. Otherwise most of a large workbook's are kept as text alone.
+  bool keeps_trees = false;
   Observer* observer = nullptr;
   std::shared_ptr<Control> control = std::make_shared<Control>();
   // Added to the message about an unknown name, if not empty: the `use` line that would define it.

@@ -93,14 +93,9 @@ std::string describe(std::string_view rest) {
 
 }  // namespace
 
-FormulaBuilder::FormulaBuilder(std::string_view text, const ParseOptions& options)
-    : formula_(std::make_shared<Formula>(std::string(text), options.origin, options.decimal_comma, options.place)) {
-  const size_t likely_nodes = std::min<size_t>(text.size() / 2 + 1, 16);
-  formula_->nodes.reserve(likely_nodes);
-  formula_->child_ids.reserve(likely_nodes - 1);
-  operands_.reserve(8);
-  pending_.reserve(8);
-}
+FormulaBuilder::FormulaBuilder(std::string_view text, ParseOptions options)
+    : formula_(std::make_shared<Formula>(std::string(text), options.origin, options.decimal_comma,
+                                         std::move(options.place))) {}
 
 Span FormulaBuilder::span_of(Token token) const {
   const auto begin = uint32_t(token.data() - source().data());
@@ -114,25 +109,25 @@ SyntaxNode FormulaBuilder::leaf(SyntaxKind kind, Token token, size_t payload) {
   return node;
 }
 
-void FormulaBuilder::push(SyntaxNode node, size_t child_count) {
-  node.first_child = uint32_t(formula_->child_ids.size());
-  node.child_count = uint32_t(child_count);
+void FormulaBuilder::push(const SyntaxNode& node, size_t child_count) {
+  SyntaxNode& added = nodes_.emplace_back(node);
+  added.first_child = uint32_t(child_ids_.size());
+  added.child_count = uint32_t(child_count);
   int height = 0;
-  for (const Operand& child : std::span(operands_).last(child_count)) {
-    formula_->child_ids.push_back(child.id);
+  for (const Operand& child : std::span(operands_.data(), operands_.size()).last(child_count)) {
+    child_ids_.push_back(child.id);
     height = std::max(height, child.height);
   }
   if (height >= kMaxTreeHeight) {
     throw SyntaxError{fmt::format("more than {} operations depend on one another", kMaxTreeHeight), node.span.begin};
   }
-  operands_.resize(operands_.size() - child_count);
-  operands_.push_back({uint32_t(formula_->nodes.size()), height + 1});
-  formula_->nodes.push_back(node);
+  for (; child_count > 0; --child_count) operands_.pop_back();
+  operands_.push_back({uint32_t(nodes_.size() - 1), height + 1});
 }
 
 void FormulaBuilder::literal(Token token, Value value) {
-  push(leaf(SyntaxKind::literal, token, formula_->literals.size()));
-  formula_->literals.push_back(std::move(value));
+  push(leaf(SyntaxKind::literal, token, literals_.size()));
+  literals_.push_back(std::move(value));
 }
 
 void FormulaBuilder::number(Token token) {
@@ -156,7 +151,6 @@ void FormulaBuilder::name(Token token) {
   SyntaxNode node = leaf(SyntaxKind::name, token);
   node.name = span_of(token);
   push(node);
-  if (token.size() <= 3) short_names_.insert(token);
 }
 
 void FormulaBuilder::omitted(Token token) { push(leaf(SyntaxKind::omitted, token)); }
@@ -171,24 +165,30 @@ size_t FormulaBuilder::error(Token rest) {
 
 // Assumed: in MAP(A2:A9, LAMBDA(r, SUM(A2:r))) the range ends at the variable, not at the foot of column R. Sheets
 // writes references in capitals, so small letters after a corner in capitals are a name, if the formula has that name.
-bool FormulaBuilder::ends_in_variable(Token range, size_t second_corner) const {
+bool FormulaBuilder::ends_in_variable(Token range, size_t second_corner) {
   const auto is_small = [](char c) { return c >= 'a' && c <= 'z'; };
   const Token first = range.substr(0, second_corner);
   const Token second = range.substr(second_corner);
   if (std::any_of(first.begin(), first.end(), is_small) || !std::all_of(second.begin(), second.end(), is_ascii_letter))
     return false;
-  return std::any_of(second.begin(), second.end(), is_small) && short_names_.contains(second);
+  if (std::none_of(second.begin(), second.end(), is_small)) return false;
+  for (; nodes_searched_ < nodes_.size(); ++nodes_searched_) {
+    const SyntaxNode& node = nodes_[nodes_searched_];
+    if (node.kind == SyntaxKind::name && node.name.end - node.name.begin <= 3)
+      short_names_.insert(formula_->text(node.name));
+  }
+  return short_names_.contains(second);
 }
 
 size_t FormulaBuilder::reference(Token rest) {
   auto scanned = scan_reference(rest, formula_->origin, formula_->text(sheet_));
-  if (scanned && !scanned->reference.row1.is_open() &&
+  if (scanned && !scanned->reference.is_cell && !scanned->reference.row1.is_open() &&
       ends_in_variable(rest.substr(0, scanned->length), scanned->second_corner)) {
     scanned = scan_reference(rest.substr(0, rest.find(':')), formula_->origin);
   }
   if (!scanned) return 0;
-  push(leaf(SyntaxKind::reference, rest.substr(0, scanned->length), formula_->references.size()));
-  formula_->references.push_back(scanned->reference);
+  push(leaf(SyntaxKind::reference, rest.substr(0, scanned->length), references_.size()));
+  references_.push_back(scanned->reference);
   return scanned->length;
 }
 
@@ -242,14 +242,14 @@ void FormulaBuilder::reduce(int weakest) {
   while (pending_.size() > outside && precedence(pending_.back().op) >= weakest) {
     const auto [op, offset] = pending_.back();
     pending_.pop_back();
-    const uint32_t end = formula_->root().span.end;
+    const uint32_t end = nodes_.back().span.end;
     if (op == Operator::negate || op == Operator::plus) {
       push({SyntaxKind::unary, op, {offset, end}}, 1);
     } else {
-      const Span left = formula_->nodes[operands_[operands_.size() - 2].id].span;
+      const Span left = nodes_[operands_[operands_.size() - 2].id].span;
       // Without its comment, as inline and xlsx write it, this could turn into one reference.
-      if (op == Operator::span && formula_->root().child_count == 0 &&
-          formula_->text({left.end, formula_->root().span.begin}).find('#') != kNone) {
+      if (op == Operator::span && nodes_.back().child_count == 0 &&
+          formula_->text({left.end, nodes_.back().span.begin}).find('#') != kNone) {
         throw SyntaxError{"a comment cannot stand inside a range", offset};
       }
       push({SyntaxKind::binary, op, {left.begin, end}}, 2);
@@ -269,7 +269,7 @@ void FormulaBuilder::infix(Token token) {
 
 void FormulaBuilder::percent(Token token) {
   reduce(precedence(Operator::percent));
-  push({SyntaxKind::unary, Operator::percent, {formula_->root().span.begin, span_of(token).end}}, 1);
+  push({SyntaxKind::unary, Operator::percent, {nodes_.back().span.begin, span_of(token).end}}, 1);
 }
 
 void FormulaBuilder::end_expression() { reduce(0); }
@@ -291,7 +291,7 @@ void FormulaBuilder::open_call(Token token) {
 
 void FormulaBuilder::open_apply(Token bracket) {
   open(SyntaxKind::apply, bracket);
-  brackets_.back().node.span.begin = formula_->root().span.begin;
+  brackets_.back().node.span.begin = nodes_.back().span.begin;
   --brackets_.back().operands;  // what is called becomes the first child
 }
 
@@ -299,7 +299,7 @@ void FormulaBuilder::close(Token bracket) {
   Bracket closed = brackets_.back();
   brackets_.pop_back();
   const bool is_row = closed.node.kind == SyntaxKind::array_row;
-  closed.node.span.end = is_row ? formula_->root().span.end : span_of(bracket).end;
+  closed.node.span.end = is_row ? nodes_.back().span.end : span_of(bracket).end;
   nesting_ -= !is_row;
   push(closed.node, operands_.size() - closed.operands);
 }
@@ -323,6 +323,17 @@ void FormulaBuilder::unexpected(Token rest, std::string_view expected) const {
   const std::string_view hint = advice(rest, decimal_comma());
   throw SyntaxError{
       fmt::format("expected {}, but found {}{}{}", expected, describe(rest), hint.empty() ? "" : ": ", hint), offset};
+}
+
+FormulaPtr FormulaBuilder::finish() {
+  const auto hand_over = [](auto& from, auto& to) {
+    to.assign(std::move_iterator(from.data()), std::move_iterator(from.data() + from.size()));
+  };
+  hand_over(nodes_, formula_->nodes);
+  hand_over(child_ids_, formula_->child_ids);
+  hand_over(literals_, formula_->literals);
+  hand_over(references_, formula_->references);
+  return std::move(formula_);
 }
 
 FormulaPtr FormulaBuilder::spoil(std::string fault) {

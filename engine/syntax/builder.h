@@ -3,10 +3,10 @@
 // SyntaxError: the grammar never takes back a token that it has handed over.
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include <memory>
 #include <set>
 #include <string_view>
-#include <vector>
 
 #include "engine/syntax/parser.h"
 
@@ -16,7 +16,7 @@ class FormulaBuilder {
  public:
   using Token = std::string_view;
 
-  FormulaBuilder(std::string_view text, const ParseOptions& options);
+  FormulaBuilder(std::string_view text, ParseOptions options);
 
   std::string_view source() const { return formula_->source; }
   bool decimal_comma() const { return formula_->decimal_comma; }
@@ -53,10 +53,13 @@ class FormulaBuilder {
   // `rest` starts with something other than what was `expected`.
   [[noreturn]] void unexpected(Token rest, std::string_view expected) const;
 
-  FormulaPtr finish() { return std::move(formula_); }
+  FormulaPtr finish();
   FormulaPtr spoil(std::string fault);
 
  private:
+  template <class T>
+  using Stack = boost::container::small_vector<T, 64>;
+
   struct Operand {
     uint32_t id = 0;
     int height = 0;
@@ -75,16 +78,22 @@ class FormulaBuilder {
   Span span_of(Token token) const;
   SyntaxNode leaf(SyntaxKind kind, Token token, size_t payload = 0);
   void literal(Token token, Value value);
-  void push(SyntaxNode node, size_t child_count = 0);
+  void push(const SyntaxNode& node, size_t child_count = 0);
   void reduce(int weakest);
-  bool ends_in_variable(Token range, size_t second_corner) const;
+  bool ends_in_variable(Token range, size_t second_corner);
   void open(SyntaxKind kind, Token token);
 
   std::shared_ptr<Formula> formula_;
-  std::vector<Operand> operands_;
-  std::vector<Pending> pending_;
-  std::vector<Bracket> brackets_;
-  std::set<Token> short_names_;  // those met so far that could be a column
+  // The formula gets these four when it is finished, each in one block of just its size.
+  Stack<SyntaxNode> nodes_;
+  Stack<uint32_t> child_ids_;
+  Stack<Value> literals_;
+  Stack<Reference> references_;
+  Stack<Operand> operands_;
+  Stack<Pending> pending_;
+  Stack<Bracket> brackets_;
+  std::set<Token> short_names_;  // that could be a column, among the first `nodes_searched_`
+  size_t nodes_searched_ = 0;
   int nesting_ = 0;
   Span sheet_;
   Span table_;

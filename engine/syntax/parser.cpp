@@ -74,7 +74,7 @@ constexpr auto unclosed(char opener, const char* message) {
 
 // White space and comment lines. Most tokens have none before them.
 constexpr Scanner blank{[](Build&, std::string_view rest) {
-  return std::optional(rest.empty() || (rest[0] > ' ' && rest[0] <= '~') ? 0 : scan_blank(rest));
+  return std::optional(rest.empty() || int8_t(rest[0]) > ' ' ? 0 : scan_blank(rest));
 }};
 
 constexpr Scanner number{
@@ -83,9 +83,7 @@ constexpr Scanner text{[](Build&, std::string_view rest) {
   const size_t closing = rest.starts_with('"') ? scan_to_closing_quote(rest.substr(1), '"') : 0;
   return if_any(closing > 0 ? closing + 1 : 0);
 }};
-constexpr Scanner name{[](Build&, std::string_view rest) {
-  return if_any(rest.empty() || is_ascii_digit(rest[0]) || rest[0] == '.' ? 0 : scan_word(rest));
-}};
+constexpr auto name = scanned<scan_name>;
 constexpr auto sign = lit('-') | '+';
 constexpr auto infix = scanned<scan_infix>;
 
@@ -150,12 +148,12 @@ void parse(Build& build) {
 }  // namespace
 }  // namespace grammar
 
-std::variant<FormulaPtr, SyntaxError> parse_formula(std::string_view text, const ParseOptions& options) {
+std::variant<FormulaPtr, SyntaxError> parse_formula(std::string_view text, ParseOptions options) {
   if (text.size() > kMaxFormulaBytes) {
     return SyntaxError{"the formula is longer than " + std::to_string(kMaxFormulaBytes) + " bytes"};
   }
   try {
-    FormulaBuilder builder(text, options);
+    FormulaBuilder builder(text, std::move(options));
     grammar::parse(builder);
     return builder.finish();
   } catch (SyntaxError& error) {

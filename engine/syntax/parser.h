@@ -25,7 +25,7 @@ struct SyntaxError {
 };
 
 // `text` has no leading `=`.
-std::variant<FormulaPtr, SyntaxError> parse_formula(std::string_view text, const ParseOptions& options = {});
+std::variant<FormulaPtr, SyntaxError> parse_formula(std::string_view text, ParseOptions options = {});
 
 // For where a bad formula may spoil only its cell: one that does not parse keeps its source, and gives #ERROR!.
 FormulaPtr parse_or_spoil(std::string_view text, const ParseOptions& options = {});

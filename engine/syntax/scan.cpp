@@ -65,7 +65,7 @@ bool equal_in_ascii(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-size_t scan_spaces(std::string_view text) {
+size_t scan_any_spaces(std::string_view text) {
   size_t end = 0;
   while (end < text.size()) {
     const size_t length = is_wide(text[end]) ? wide_space(text.substr(end)) : is_ascii_space(text[end]);
@@ -91,20 +91,18 @@ size_t scan_blank(std::string_view text) {
   for (size_t end = 0;;) {
     const std::string_view spaces = text.substr(end, scan_spaces(text.substr(end)));
     end += spaces.size();
+    if (at(text, end) != '#') return end;
     const size_t comment = scan_comment(text.substr(end));
     if (comment == 0 || spaces.find_first_of("\r\n") == std::string_view::npos) return end;
     end += comment;
   }
 }
 
-size_t scan_word(std::string_view text) {
+size_t scan_any_word(std::string_view text) {
   size_t end = 0;
   for (; end < text.size(); ++end) {
     const char c = text[end];
-    if (is_wide(c) ? is_wide_punctuation(text.substr(end))
-                   : !(is_ascii_letter(c) || is_ascii_digit(c) || c == '_' || c == '.')) {
-      break;
-    }
+    if (is_wide(c) ? is_wide_punctuation(text.substr(end)) : !kAsciiWordBytes[uint8_t(c)]) break;
   }
   return end;
 }

@@ -2,6 +2,7 @@
 // it matches, which is 0 if nothing does.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,8 +13,22 @@
 
 namespace sheaf {
 
+inline constexpr auto kAsciiWordBytes = [] {
+  std::array<bool, 256> bytes{};
+  for (char c = ' '; c <= 'z'; ++c) bytes[c] = is_ascii_letter(c) || is_ascii_digit(c) || c == '_' || c == '.';
+  return bytes;
+}();
+
+// These two are the scanners below for any text. Those settle the usual cases inline, as each token is tried by both.
+size_t scan_any_spaces(std::string_view text);
+size_t scan_any_word(std::string_view text);
+
 // White space, with the no-break and zero-width kinds that come with a formula pasted from a web page.
-size_t scan_spaces(std::string_view text);
+inline size_t scan_spaces(std::string_view text) {
+  size_t end = 0;
+  while (end < text.size() && text[end] == ' ') ++end;
+  return end == text.size() || int8_t(text[end]) > ' ' ? end : scan_any_spaces(text);
+}
 // A comment up to the end of its line, for a text that starts a line.
 size_t scan_comment(std::string_view text);
 // A comment as other languages write one: `// so`, `/* so */`, or `# so` in the middle of a line. It ends with its
@@ -23,7 +38,15 @@ inline constexpr std::string_view kStrayComment = "a comment needs a line of its
 // White space and comment lines.
 size_t scan_blank(std::string_view text);
 // Letters of any script, digits, `_` and `.`.
-size_t scan_word(std::string_view text);
+inline size_t scan_word(std::string_view text) {
+  size_t end = 0;
+  while (end < text.size() && kAsciiWordBytes[uint8_t(text[end])]) ++end;
+  return end == text.size() || int8_t(text[end]) >= 0 ? end : scan_any_word(text);
+}
+// A word that does not start as a number does.
+inline size_t scan_name(std::string_view text) {
+  return text.empty() || is_ascii_digit(text[0]) || text[0] == '.' ? 0 : scan_word(text);
+}
 // Digits with a decimal mark and an exponent, and no sign.
 size_t scan_number(std::string_view text, bool decimal_comma);
 // An operator that stands between two operands.

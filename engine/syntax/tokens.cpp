@@ -1,9 +1,21 @@
 #include "engine/syntax/tokens.h"
 
+#include <algorithm>
+
 #include "engine/syntax/scan.h"
 #include "engine/value/unicode.h"
 
 namespace sheaf {
+namespace {
+
+// The bytes that open and close nothing, and start no comment.
+constexpr auto kPlainBytes = [] {
+  auto bytes = kAsciiWordBytes;
+  for (const char c : std::string_view(" !$%&*+,-:;<=>^")) bytes[c] = true;
+  return bytes;
+}();
+
+}  // namespace
 
 void Tokenizer::feed(std::string_view lines) {
   rest_ = lines;
@@ -24,14 +36,30 @@ std::optional<Token> Tokenizer::next() {
 void Tokenizer::skip_plain() {
   if (in_text()) return;
   const char* next = rest_.data();
-  for (const char* const end = next + rest_.size(); next != end; ++next) {
-    const char c = *next;
-    const bool is_word = is_ascii_letter(c) || is_ascii_digit(c) || c == '_' || c == '.';
-    if (!is_word && c != ' ' && (c < '*' || c > '>' || c == '/')) break;
-    starts_line_ = starts_line_ && c == ' ';
-    follows_word_ = is_word;
+  for (const char* const end = next + rest_.size();; ++next) {
+    next = std::find_if_not(next, end, [](char c) { return kPlainBytes[uint8_t(c)]; });
+    if (next == end) break;
+    if (*next == '(' || *next == '{') {
+      enter(next);
+    } else if (*next == ')' || *next == '}') {
+      if (!unclosed_.empty()) unclosed_.pop_back();
+    } else if (const size_t length = *next == '"' ? scan_to_closing_quote({next + 1, end}, '"') : 0) {
+      next += length;
+    } else {
+      break;
+    }
   }
-  rest_.remove_prefix(next - rest_.data());
+  const std::string_view passed(rest_.data(), next);
+  if (passed.empty()) return;
+  starts_line_ = starts_line_ && passed.find_first_not_of(' ') == std::string_view::npos;
+  follows_word_ = kAsciiWordBytes[uint8_t(passed.back())];
+  rest_.remove_prefix(passed.size());
+}
+
+void Tokenizer::enter(const char* opener) {
+  constexpr size_t kUsualDepth = 8;
+  if (unclosed_.capacity() == 0) unclosed_.reserve(kUsualDepth);
+  unclosed_.push_back(opener);
 }
 
 Token Tokenizer::take(TokenKind kind, size_t length) {
@@ -54,7 +82,7 @@ Token Tokenizer::scan() {
   if (first == '(' || first == ')') return take_punctuation();
   // The apostrophe of "don't" opens nothing.
   if (first == '"' || first == '[' || (first == '\'' && (!follows_word_ || scan_sheet(rest_) > 0))) {
-    unclosed_.push_back(rest_.data());
+    enter(rest_.data());
     return take_enclosed(1);
   }
   const size_t word = scan_word(rest_);
@@ -71,7 +99,7 @@ Token Tokenizer::take_punctuation() {
   const char first = rest_[0];
   if (first == '(' || first == '{') {
     const Token bracket = take(open, 1);
-    unclosed_.push_back(bracket.text.data());
+    enter(bracket.text.data());
     return bracket;
   }
   if (first == ')' || first == '}') {

@@ -46,7 +46,7 @@ class Tokenizer {
   explicit Tokenizer(std::string_view text = {}, TokenOptions options = {}) : rest_(text), options_(options) {}
 
   std::optional<Token> next();
-  // Passes over words, numbers, operators and spaces, for a caller that only follows brackets, quotes and comments.
+  // Passes quickly over words, operators, brackets and texts, for a caller that only wants comments and what is open.
   void skip_plain();
   // Goes on with more whole lines, once next() has given all tokens. An open quote or selector goes on in them.
   void feed(std::string_view lines);
@@ -57,6 +57,7 @@ class Tokenizer {
   bool in_text() const { return !unclosed_.empty() && *unclosed_.back() != '(' && *unclosed_.back() != '{'; }
 
  private:
+  void enter(const char* opener);
   Token scan();
   Token take(TokenKind kind, size_t length);
   Token take_enclosed(size_t from);

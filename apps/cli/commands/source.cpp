@@ -69,6 +69,7 @@ std::vector<Finding> check_file(const std::string& path, const LoadOptions& opti
 Status run_check(Invocation& invocation) {
   LoadOptions options = invocation.load_options();
   options.recovers = true;
+  options.calculation.keeps_trees = true;
   const bool wants_json = invocation.text("--format") == "json";
   std::vector<Finding> all;
   bool all_load = true;

@@ -1,13 +1,12 @@
 // Named functions: a file's own, and those that `use` brings in.
 #include <fmt/format.h>
 
-#include <unordered_map>
-
 #include "engine/formats/input.h"
 #include "engine/formats/sheet/sheet_file.h"
 #include "engine/formats/spelling.h"
+#include "engine/syntax/scan.h"
 #include "engine/value/locale/conventions.h"
-#include "engine/value/unicode.h"
+#include "engine/value/name_map.h"
 
 namespace sheaf {
 namespace {
@@ -17,17 +16,24 @@ using Kind = StatementKind;
 // A function, and the statement of this file that defines it or brings it in.
 struct Offer {
   Module::Function function;
-  const Statement* statement;
+  const Statement* statement = nullptr;
 };
+
+bool can_be_called(std::string_view name) {
+  name.remove_prefix(scan_spaces(name));
+  const size_t length = scan_name(name);
+  return length > 0 && length + scan_spaces(name.substr(length)) == name.size();
+}
 
 NamedFunction read_function(SheetFile& file, const Placed& placed, const Conventions& conventions) {
   const Statement& statement = placed.statement;
   NamedFunction function{.name = std::string(statement.subject), .sheet = placed.sheet};
-  if (parse_or_spoil(function.name + "()")->root().kind != SyntaxKind::call)
+  if (!can_be_called(function.name))
     file.fail(statement, statement.subject, fmt::format("{} cannot be the name of a function", function.name));
-  std::set<std::string> seen;
+  NameMap<bool, std::string_view> seen;
+  function.parameters.reserve(statement.parameters.size());
   for (const std::string_view parameter : statement.parameters) {
-    if (file.check_name(statement, parameter) && !seen.insert(fold_case(parameter)).second)
+    if (file.check_name(statement, parameter) && !seen.emplace(parameter, true).second)
       file.fail(statement, parameter, fmt::format("there are two parameters named {}", parameter));
     function.parameters.emplace_back(parameter);
   }
@@ -51,13 +57,8 @@ void check_replacement(SheetFile& file, const Statement& statement, const NamedF
 
 std::string open_module(Loading& loading, const Statement& use, const std::string& from);
 
-// The offer that replaces all the others for one name.
+// Of the functions with one name that are brought in, the one that replaces all the others.
 const Offer& choose(SheetFile& file, const std::vector<Offer>& offers) {
-  if (const Offer& own = offers.back(); own.statement->kind == Kind::function) {
-    for (const Offer& offer : offers)
-      check_replacement(file, *own.statement, own.function.definition, offer.function.definition);
-    return own;
-  }
   const Offer* chosen = nullptr;
   for (const Offer& offer : offers) {
     const auto replaces_it = [&](const Offer& other) {
@@ -77,12 +78,8 @@ const Offer& choose(SheetFile& file, const std::vector<Offer>& offers) {
 // One offer for each name, the used ones first. `library` is empty for the workbook's own file.
 std::vector<Offer> gather(SheetFile& file, const std::vector<Placed>& statements, const Conventions& conventions,
                           const std::string& library, std::set<std::string>& uses) {
-  std::unordered_map<std::string, size_t> index_of;
-  std::vector<std::vector<Offer>> by_name;
-  const auto offers_for = [&](const std::string& name) -> std::vector<Offer>& {
-    const auto [found, is_new] = index_of.try_emplace(fold_case(name), by_name.size());
-    return is_new ? by_name.emplace_back() : by_name[found->second];
-  };
+  NameMap<size_t, std::string_view> index_of;
+  std::vector<std::vector<Offer>> used;  // by that index
   for (const Placed& placed : statements) {
     const Statement& use = placed.statement;
     // All that a used file gives of what it includes is the functions.
@@ -92,24 +89,34 @@ std::vector<Offer> gather(SheetFile& file, const std::vector<Placed>& statements
       if (!uses.insert(key).second) return;
       const Module& module = file.loading.modules.at(key);
       uses.insert(module.uses.begin(), module.uses.end());
-      for (const auto& function : module.functions) offers_for(function.definition.name).push_back({function, &use});
+      for (const auto& function : module.functions) {
+        const auto [found, is_new] = index_of.try_emplace(function.definition.name, used.size());
+        (is_new ? used.emplace_back() : used[found->second]).push_back({function, &use});
+      }
     });
   }
+  const auto is_function = [](const Placed& placed) { return placed.statement.kind == Kind::function; };
+  std::vector<Offer> chosen(used.size());
+  chosen.reserve(used.size() + std::ranges::count_if(statements, is_function));
+  index_of.reserve(chosen.capacity());
   for (const Placed& placed : statements) {
+    if (!is_function(placed)) continue;
     const Statement& statement = placed.statement;
-    if (statement.kind != Kind::function) continue;
     NamedFunction function = read_function(file, placed, conventions);
     function.library = library;
-    std::vector<Offer>& offers = offers_for(function.name);
-    if (const Statement* first = offers.empty() ? nullptr : offers.back().statement;
-        first && first->kind == Kind::function)
+    const auto [found, is_new] = index_of.try_emplace(statement.subject, chosen.size());
+    Offer& offer = is_new ? chosen.emplace_back() : chosen[found->second];
+    if (const Statement* first = offer.statement) {
       file.fail_twice(function.name + " is defined", statement.line, statement.subject, first->line, first->subject);
-    else
-      offers.push_back({{std::move(function), file.source.path}, &statement});
+      continue;
+    }
+    for (size_t i = 0; !is_new && i < used[found->second].size(); ++i)
+      check_replacement(file, statement, function, used[found->second][i].function.definition);
+    offer = {{std::move(function), library.empty() ? "" : file.source.path}, &statement};
   }
-  std::vector<Offer> chosen;
-  chosen.reserve(by_name.size());
-  for (auto& offers : by_name) chosen.push_back(std::move(offers[&choose(file, offers) - offers.data()]));
+  for (size_t i = 0; i < used.size(); ++i) {
+    if (!chosen[i].statement) chosen[i] = choose(file, used[i]);
+  }
   return chosen;
 }
 

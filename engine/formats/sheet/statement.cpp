@@ -49,7 +49,7 @@ std::optional<Kind> take_keyword(string_view& line) {
   const string_view word = take_while(rest, is_ascii_letter);
   if (!rest.empty() && !is_space(rest[0])) return {};
   for (const auto& [keyword, kind] : kKeywords) {
-    if (!equal_ignoring_case(word, keyword)) continue;
+    if (word.size() != keyword.size() || !equal_ignoring_case(word, keyword)) continue;
     line = trim(rest);
     return kind;
   }
@@ -59,7 +59,7 @@ std::optional<Kind> take_keyword(string_view& line) {
 // Takes the mark that lets the statement for a cell stand over a field of a table from a file.
 bool take_override(string_view& line) {
   string_view rest = line;
-  if (!equal_ignoring_case(take_while(rest, is_word), "override") || take_while(rest, is_blank).empty()) return false;
+  if (!equal_ignoring_case(take(rest, 8), "override") || take_while(rest, is_blank).empty()) return false;
   line = rest;
   return true;
 }
@@ -268,6 +268,7 @@ class Parser {
     extend();
     statement_.subject = word("the function's name");
     if (!accept("(")) expected("`(` and the parameters");
+    statement_.parameters.reserve(4);
     while (!accept(")")) {
       if (!statement_.parameters.empty() && !accept(",") && !accept(";")) expected("`,` or `)`");
       statement_.parameters.push_back(word("the name of a parameter"));
@@ -347,9 +348,11 @@ int line_of(string_view part, string_view start, int line) {
   return line + int(std::count(start.data(), part.data(), '\n'));
 }
 
-SourcePlace Source::place(int line, string_view part) const {
-  return {path, line, 1 + int(text_length(spanning(text.substr(line_start(text, part)), part.substr(0, 0))))};
+int Source::column_of(string_view part) const {
+  return 1 + int(text_length(spanning(text.substr(line_start(text, part)), part.substr(0, 0))));
 }
+
+SourcePlace Source::place(int line, string_view part) const { return {path, line, column_of(part)}; }
 
 SourcePlace Source::place(const Statement& statement, string_view part) const {
   return place(line_of(part, statement.text, statement.line), part);

@@ -53,6 +53,7 @@ struct Source {
   std::string path;
   std::string_view text;
 
+  int column_of(std::string_view part) const;
   // `part` is a view into the text. It lies on `line`, or anywhere within the statement.
   SourcePlace place(int line, std::string_view part) const;
   SourcePlace place(const Statement& statement, std::string_view part) const;

@@ -15,9 +15,9 @@ string_view take_field(string_view& row) {
   size_t end = 0;
   bool quotes_close = true;
   while (end < row.size() && row[end] != '|') {
-    size_t step = row.substr(end).starts_with("\\|") ? 2 : 1;
-    const bool is_inch_mark = end > 0 && is_ascii_digit(row[end - 1]);
-    if (row[end] == '"' && !is_inch_mark && quotes_close) {
+    size_t step = row[end] == '\\' && row.substr(end).starts_with("\\|") ? 2 : 1;
+    const auto is_inch_mark = [&] { return end > 0 && is_ascii_digit(row[end - 1]); };
+    if (row[end] == '"' && quotes_close && !is_inch_mark()) {
       step = std::max<size_t>(quoted_length(row.substr(end), end == 0), 1);
       quotes_close = step > 1;
     }
@@ -42,12 +42,14 @@ string_view trim_field(string_view text) {
 
 TableRow read_row(int line, string_view text, bool may_be_rule) {
   TableRow row{line, text};
+  row.fields.reserve(std::ranges::count(text, '|'));
   while (skip(text, "|") && !text.empty()) row.fields.push_back(take_field(text));
   row.is_rule = may_be_rule && !row.fields.empty() && std::all_of(row.fields.begin(), row.fields.end(), is_rule_field);
   return row;
 }
 
 std::string field_input(string_view field) {
+  if (field.find('\\') == string_view::npos) return std::string(field);
   std::string input;
   const bool is_formula = field.starts_with('=');
   const bool is_exact = field.starts_with('"');

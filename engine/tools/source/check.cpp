@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <unordered_map>
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "engine/builtin/registry.h"
 #include "engine/edit/file_text.h"
@@ -33,7 +33,7 @@ bool is_r1c1(string_view name) {
 
 // Why Sheets would not take the name for a function, a parameter or a range. Empty if it would.
 string_view refusal(string_view name, size_t longest, bool allows_dots = false) {
-  if (parse_address(name) || is_r1c1(name)) return "it looks like a cell's address";
+  if (is_ascii_digit(name.back()) && (parse_address(name) || is_r1c1(name))) return "it looks like a cell's address";
   if (!allows_dots && name.find('.') != string_view::npos) return "it may hold only letters, digits and _";
   return text_length(name) > longest ? "it is too long" : "";
 }
@@ -42,7 +42,7 @@ string_view refusal(string_view name, size_t longest, bool allows_dots = false) 
 std::vector<FormulaRun> fills_of(const Workbook& workbook) {
   std::vector<FormulaRun> fills;
   for (int sheet = 0; sheet < workbook.sheet_count(); ++sheet) {
-    std::unordered_map<const Formula*, size_t> index_of;
+    boost::unordered_flat_map<const Formula*, size_t> index_of;
     for (const FormulaRun& run : workbook.formula_runs(sheet)) {
       const auto [entry, is_new] = index_of.try_emplace(run.formula.get(), fills.size());
       if (is_new) fills.push_back(run);
@@ -96,8 +96,7 @@ class FileChecker {
         shapes_(workbook_, [this](const Formula& formula, const SyntaxNode& node, std::string message) {
           report_shape(formula, node.span, std::move(message));
         }) {
-    const bool may_state_locale = fold_case(source.text).find("locale") != std::string::npos;
-    if (const auto locale = may_state_locale ? stated_locale(source) : std::nullopt)
+    if (const auto locale = document.locale_is_stated ? stated_locale(source) : std::nullopt)
       spelling_.emplace().set_locale(locale->name);
     for (const auto& [cells, formula] : fills_of(workbook_)) fills_[{cells.sheet, formula.get()}] = cells;
   }
@@ -276,12 +275,12 @@ class FileChecker {
   const Workbook& workbook_;
   const Source& source_;
   const Lines lines_;
-  std::optional<Conventions> spelling_;                    // of the file's own `set locale`
-  std::map<std::pair<int, const Formula*>, Range> fills_;  // by sheet and formula
+  std::optional<Conventions> spelling_;                                     // of the file's own `set locale`
+  boost::unordered_flat_map<std::pair<int, const Formula*>, Range> fills_;  // by sheet and formula
   ShapeChecker shapes_;
   std::optional<ParsedPassage> parsed_;  // the formula that is being checked
   std::vector<const NamedFunction*> own_functions_;
-  std::unordered_map<const Formula*, string_view> bodies_;  // of those, in the file
+  boost::unordered_flat_map<const Formula*, string_view> bodies_;  // of those, in the file
   std::vector<std::tuple<const Formula*, Span, std::string>> cut_in_functions_;
   std::vector<std::pair<const NamedFunction*, string_view>> unused_parameters_;
   std::vector<std::pair<string_view, Cell>> inputs_;  // that may be misread

@@ -33,8 +33,8 @@ class ShapeChecker::Walk {
     bool intersects = false;  // a range may be meant to give the cell in the formula's own row
   };
 
-  Walk(ShapeChecker& checker, const BoundFormula& bound, std::vector<Shape> arguments, std::optional<Range> cells)
-      : checker_(checker), bound_(bound), formula_(bound.formula()), cells_(cells), shapes_(std::move(arguments)) {
+  Walk(ShapeChecker& checker, const BoundFormula& bound, const Shapes& arguments, std::optional<Range> cells)
+      : checker_(checker), bound_(bound), formula_(bound.formula()), cells_(cells), shapes_(arguments) {
     shapes_.resize(bound.bindings().size());
   }
 
@@ -49,7 +49,7 @@ class ShapeChecker::Walk {
  private:
   const SyntaxNode& child(const SyntaxNode& node, size_t index) const { return formula_.child(node, index); }
 
-  static bool are_certain(const std::vector<Shape>& shapes) {
+  static bool are_certain(const Shapes& shapes) {
     return std::all_of(shapes.begin(), shapes.end(), [](const Shape& shape) { return shape.is_certain; });
   }
 
@@ -76,7 +76,7 @@ class ShapeChecker::Walk {
       case SyntaxKind::binary:
         return operation(node, mode);
       default: {
-        const std::vector<Shape> parts = arguments_of(node, 0, {mode.array});
+        const Shapes parts = arguments_of(node, 0, {mode.array});
         if (parts.size() > 1 || (!parts.empty() && parts[0].kind != Kind::single)) return {Kind::array};
         return {.is_certain = are_certain(parts)};
       }
@@ -104,8 +104,8 @@ class ShapeChecker::Walk {
                      Kind::lined_range);
   }
 
-  std::vector<Shape> arguments_of(const SyntaxNode& node, size_t first, Mode mode) {
-    std::vector<Shape> shapes;
+  Shapes arguments_of(const SyntaxNode& node, size_t first, Mode mode) {
+    Shapes shapes;
     for (size_t i = first; i < node.child_count; ++i) shapes.push_back(visit(child(node, i), mode));
     return shapes;
   }
@@ -123,7 +123,7 @@ class ShapeChecker::Walk {
   }
 
   Shape operation(const SyntaxNode& node, Mode mode) {
-    const std::vector<Shape> operands = arguments_of(node, 0, mode);
+    const Shapes operands = arguments_of(node, 0, mode);
     if (node.op == Operator::span) return {Kind::range};
     bool is_array = false;
     for (size_t i = 0; i < operands.size(); ++i)
@@ -136,7 +136,7 @@ class ShapeChecker::Walk {
   }
 
   // Follows a call of a LAMBDA that is written here, or of a named function.
-  Shape apply(const SyntaxNode& written, const std::vector<Shape>& arguments, Mode mode) {
+  Shape apply(const SyntaxNode& written, const Shapes& arguments, Mode mode) {
     const SyntaxNode& callee = without_parentheses(formula_, written);
     if (!bound_.is_lambda(callee) || callee.child_count == 0) {
       visit(callee, mode);
@@ -157,7 +157,7 @@ class ShapeChecker::Walk {
     const Meaning& meaning = bound_.meaning(node);
     if (meaning.builtin)
       return meaning.builtin->accepts(node.child_count) ? builtin(*meaning.builtin, node, mode) : Shape();
-    const std::vector<Shape> arguments = arguments_of(node, 0, mode);
+    const Shapes arguments = arguments_of(node, 0, mode);
     if (meaning.function) return checker_.call(*meaning.function, arguments, mode.array, mode.intersects);
     const SyntaxNode* value = meaning.is_variable() ? bound_.bindings()[meaning.binding].value : nullptr;
     return value && bound_.is_lambda(*value) ? apply(*value, arguments, mode) : Shape();
@@ -172,7 +172,7 @@ class ShapeChecker::Walk {
     if (builtin.primitive == Primitive::array_mode) return visit(child(node, 0), {true});
 
     Shape result;
-    std::vector<Shape> arguments;
+    Shapes arguments;
     for (size_t i = 0; i < node.child_count; ++i) {
       const SyntaxNode& argument = child(node, i);
       const Passing passing = builtin.parameters[builtin.parameter_index(i)].passing;
@@ -201,7 +201,7 @@ class ShapeChecker::Walk {
   }
 
   // Whether a result that is taken for a single value is sure to be one.
-  static bool is_certain(const Builtin& builtin, const std::vector<Shape>& arguments) {
+  static bool is_certain(const Builtin& builtin, const Shapes& arguments) {
     if (builtin.shape == ResultShape::sized || builtin.shape == ResultShape::rearranged ||
         builtin.shape == ResultShape::stacked)
       return true;
@@ -217,7 +217,7 @@ class ShapeChecker::Walk {
   }
 
   // Follows the lambda of a helper such as MAP. Of these, only REDUCE gives just what its lambda does.
-  Kind loop(const Builtin& helper, const SyntaxNode& lambda, std::vector<Shape> elements, Mode mode) {
+  Kind loop(const Builtin& helper, const SyntaxNode& lambda, Shapes elements, Mode mode) {
     for (Shape& element : elements) element = {Kind::single, element.source};
     return apply(lambda, elements, mode).kind == Kind::array && helper.shape == ResultShape::accumulated ? Kind::array
                                                                                                          : Kind::single;
@@ -240,7 +240,7 @@ class ShapeChecker::Walk {
   }
 
   // What a built-in gives by its own nature, as far as its arguments tell.
-  Kind kind_of_result(const Builtin& builtin, const SyntaxNode& call, const std::vector<Shape>& arguments) const {
+  Kind kind_of_result(const Builtin& builtin, const SyntaxNode& call, const Shapes& arguments) const {
     const auto size_at = [&](size_t i) {
       const bool is_range =
           i < arguments.size() && arguments[i].kind != Kind::array && arguments[i].kind != Kind::single;
@@ -289,28 +289,39 @@ class ShapeChecker::Walk {
   const BoundFormula& bound_;
   const Formula& formula_;
   std::optional<Range> cells_;  // that hold the formula
-  std::vector<Shape> shapes_;   // of the bindings
+  Shapes shapes_;               // of the bindings
   // Lambdas that were followed, by mode, where they were handed on.
   std::set<std::pair<const SyntaxNode*, bool>> passed_;
 };
 
-ShapeChecker::Shape ShapeChecker::call(const NamedFunction& function, const std::vector<Shape>& arguments,
-                                       bool array_mode, bool intersects) {
-  const auto [result, is_new] = results_.try_emplace({&function, arguments, array_mode, intersects});
-  if (!is_new || arguments.size() != function.parameters.size()) return result->second;
-  const BoundFormula& bound = bodies_.try_emplace(&function, workbook_.scope(), function).first->second;
-  return result->second = Walk(*this, bound, arguments, {}).visit(function.body->root(), {array_mode, intersects});
+ShapeChecker::Shape ShapeChecker::call(const NamedFunction& function, const Shapes& arguments, bool array_mode,
+                                       bool intersects) {
+  if (arguments.size() != function.parameters.size()) return {};
+  size_t key = boost::hash_value(std::tuple(&function, array_mode, intersects));
+  for (const auto& [kind, cells, is_certain] : arguments) {
+    for (const int part :
+         {int(kind) * 2 + int(is_certain), cells.sheet, cells.top, cells.left, cells.bottom, cells.right})
+      boost::hash_combine(key, part);
+  }
+  if (const auto [known, is_new] = results_.try_emplace(key); !is_new) return known->second;
+
+  const auto [kept, is_first] = bodies_.try_emplace(&function);
+  std::optional<BoundFormula> passing;
+  if (!is_first && !kept->second) kept->second = std::make_unique<BoundFormula>(workbook_.scope(), function);
+  const BoundFormula& body = is_first ? passing.emplace(workbook_.scope(), function) : *kept->second;
+  const Shape result = Walk(*this, body, arguments, {}).visit(function.body->root(), {array_mode, intersects});
+  return results_[key] = result;
 }
 
 void ShapeChecker::check(const BoundFormula& bound, std::optional<Range> cells, bool array_mode) {
   visits_left_ = kMostVisits;
   const Shape result = Walk(*this, bound, {}, cells).visit(bound.formula().root(), {array_mode, cells.has_value()});
-  if (cells && result.has_source()) copies_.emplace(*cells, result.source);
+  if (cells && result.has_source()) copies_.emplace_back(*cells, result.source);
 }
 
 void ShapeChecker::check_if_uncalled(const NamedFunction& function) {
   visits_left_ = kMostVisits;
-  if (!bodies_.contains(&function)) call(function, std::vector<Shape>(function.parameters.size()), false, true);
+  if (!bodies_.contains(&function)) call(function, Shapes(function.parameters.size()), false, true);
 }
 
 bool ShapeChecker::is_split(Cell cell) {

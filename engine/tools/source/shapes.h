@@ -2,8 +2,10 @@
 // is cut to a single value for want of ARRAYFORMULA. What may well be a single value is taken for one.
 #pragma once
 
+#include <boost/container/small_vector.hpp>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <functional>
-#include <map>
+#include <memory>
 #include <set>
 
 #include "engine/grid/reach.h"
@@ -35,19 +37,20 @@ class ShapeChecker {
     bool is_certain = false;  // a single value may otherwise stand for an unknown one
 
     bool has_source() const { return source.sheet != kNoSheet; }
-    auto operator<=>(const Shape&) const = default;
   };
+  using Shapes = boost::container::small_vector<Shape, 4>;
   class Walk;
 
-  Shape call(const NamedFunction& function, const std::vector<Shape>& arguments, bool array_mode, bool intersects);
+  Shape call(const NamedFunction& function, const Shapes& arguments, bool array_mode, bool intersects);
 
   const Workbook& workbook_;
   Report report_;
-  std::map<const NamedFunction*, BoundFormula> bodies_;
-  std::map<std::tuple<const NamedFunction*, std::vector<Shape>, bool, bool>, Shape> results_;
+  // Of the functions that were called. Most are followed just once, so a body is kept only from the second time on.
+  boost::unordered_flat_map<const NamedFunction*, std::unique_ptr<BoundFormula>> bodies_;
+  boost::unordered_flat_map<size_t, Shape> results_;  // by a hash of the arguments of `call`
   std::set<Range> split_;
-  std::set<std::pair<Range, Range>> copies_;  // cells with a formula, and the source of its result
-  RectangleIndex<bool> split_index_;          // made at the first question
+  std::vector<std::pair<Range, Range>> copies_;  // cells with a formula, and the source of its result
+  RectangleIndex<bool> split_index_;             // made at the first question
   std::vector<RectangleIndex<bool>::Entry> split_entries_;
   int depth_ = 0;
   int64_t visits_left_ = 0;
