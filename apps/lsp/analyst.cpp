@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "engine/formats/sheet/formula_cache.h"
 #include "engine/tools/source/check.h"
 #include "functions/catalog.h"
 
@@ -19,10 +20,17 @@ struct Calculated {
   std::optional<SourceResults> results;
 };
 
+// What the work on one version of a file leaves to that on the next.
+struct Kept {
+  std::shared_ptr<FormulaCache> formulas = std::make_shared<FormulaCache>();
+  // Freeing a large workbook takes as long as checking one, so it waits until the new findings are out.
+  std::shared_ptr<Calculated> outdated;
+};
+
 class Work {
  public:
-  Work(const Analyst::Job& job, std::shared_ptr<Supervisor> supervisor)
-      : job_(job), supervisor_(std::move(supervisor)), analysis_{.text = job.text} {}
+  Work(const Analyst::Job& job, std::shared_ptr<Supervisor> supervisor, Kept& kept)
+      : job_(job), supervisor_(std::move(supervisor)), kept_(kept), analysis_{.text = job.text} {}
 
   void run() {
     try {
@@ -59,11 +67,15 @@ class Work {
     const Text& text = *job_.text;
     SessionOptions options{job_.options, supervisor_};
     options.load.recovers = true;
+    options.load.calculation.keeps_trees = true;
+    options.load.formula_cache = kept_.formulas;
     calculated_ =
         std::make_shared<Calculated>(job_.text, Session(text.content, text.source.path, standard_functions(), options));
     const Document& document = calculated_->session.document();
     analysis_.findings = check(document, text.source);
     report(Stage::checked);
+    kept_.outdated = calculated_;
+    kept_.formulas->sweep();
     analysis_.definitions = std::make_shared<Workbook>(definitions_of(document.workbook));
     analysis_.files = document.files;
     report(Stage::defined);
@@ -91,6 +103,7 @@ class Work {
 
   const Analyst::Job& job_;
   std::shared_ptr<Supervisor> supervisor_;
+  Kept& kept_;
   Analysis analysis_;
   std::shared_ptr<Calculated> calculated_;
 };
@@ -115,13 +128,14 @@ void Analyst::start(Job job) {
 }
 
 void Analyst::work() {
+  Kept kept;
   for (std::unique_lock lock(mutex_);; lock.lock()) {
     wake_.wait(lock, [&] { return next_ || is_closing_; });
     if (is_closing_) return;
     const Job job = *std::exchange(next_, std::nullopt);
     const auto supervisor = supervisor_ = std::make_shared<Supervisor>();
     lock.unlock();
-    Work(job, supervisor).run();
+    Work(job, supervisor, kept).run();
   }
 }
 

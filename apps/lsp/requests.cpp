@@ -22,8 +22,16 @@ constexpr string_view kTokenTypes[] = {"variable", "parameter", "function", "pro
                                        "keyword",  "comment",   "string",   "number",   "operator"};
 int token_type(Role role) { return int(role) - (role >= Role::builtin); }
 
+// Braces would first make an array of each member, which is slow for a thousand findings.
+Json object(const char* first_key, Json first, const char* second_key, Json second) {
+  Json members;
+  members[first_key] = std::move(first);
+  members[second_key] = std::move(second);
+  return members;
+}
+
 Json position(int line, int column) {
-  return {{"line", std::max(line, 1) - 1}, {"character", std::max(column, 1) - 1}};
+  return object("line", std::max(line, 1) - 1, "character", std::max(column, 1) - 1);
 }
 
 Json position(const Text& text, const char* at) {
@@ -32,7 +40,7 @@ Json position(const Text& text, const char* at) {
 }
 
 Json range(const Text& text, string_view part) {
-  return {{"start", position(text, part.data())}, {"end", position(text, part.data() + part.size())}};
+  return object("start", position(text, part.data()), "end", position(text, part.data() + part.size()));
 }
 
 Json location(const Text& text, string_view part) { return {{"uri", text.uri}, {"range", range(text, part)}}; }
@@ -261,14 +269,13 @@ Json diagnostics(const Text& text, std::span<const Finding> findings) {
   for (const Finding& finding : findings) {
     const auto& [file, line, column] = finding.place;
     const bool is_own = file == text.source.path;
-    const Json where = is_own && line > 0 ? Json{{"start", position(line, column)},
-                                                 {"end", position(finding.end_line, finding.end_column)}}
-                                          : range(text, text.lines.line(1));
-    list.push_back({{"range", where},
-                    {"severity", 1 + int(finding.severity)},
-                    {"code", finding.code},
-                    {"source", "sheaf"},
-                    {"message", is_own ? finding.message : render(Diagnostic{finding.place, finding.message})}});
+    Json where = is_own && line > 0
+                     ? object("start", position(line, column), "end", position(finding.end_line, finding.end_column))
+                     : range(text, text.lines.line(1));
+    Json& added = list.emplace_back(object("range", std::move(where), "severity", 1 + int(finding.severity)));
+    added["code"] = finding.code;
+    added["source"] = "sheaf";
+    added["message"] = is_own ? finding.message : render(Diagnostic{finding.place, finding.message});
   }
   return {{"uri", text.uri}, {"version", text.version}, {"diagnostics", std::move(list)}};
 }

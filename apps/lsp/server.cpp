@@ -118,8 +118,6 @@ class Server {
     uint64_t job = 0;        // the latest that was started
     Analysis analysis;       // by that job
     Analysis latest_loaded;  // of any version, without its findings and results
-    // Freeing a large workbook takes as long as checking one, so it waits until the new findings are out.
-    std::shared_ptr<const SourceResults> outdated;
     Analyst analyst;
   };
 
@@ -260,7 +258,6 @@ class Server {
   }
 
   void analyse(File& file) {
-    if (file.analysis.results) file.outdated = std::move(file.analysis.results);
     file.analysis = {};
     LoadOptions options = options_;
     options.read_file = file.text->is_file ? loader() : nullptr;
@@ -282,7 +279,6 @@ class Server {
         file.analysis.stage < Stage::checked || file.analysis.findings.size() != analysis.findings.size();
     file.analysis = analysis;
     if (analysis.stage >= Stage::checked && is_news) publish(*file.text, analysis.findings);
-    if (analysis.stage >= Stage::checked) file.outdated.reset();
   }
 
   static void publish(const Text& text, std::span<const Finding> findings) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -10,6 +11,8 @@
 #include "engine/formats/document.h"
 
 namespace sheaf {
+
+class FormulaCache;
 
 // A library of named functions that is built into the program.
 struct Library {
@@ -38,7 +41,8 @@ struct LoadOptions {
   CalculationOptions calculation;
   // Loads all statements of a .sheet file that have no fault, and lists the faults in Document::faults.
   bool recovers = false;
-  std::vector<std::string> allow_read;  // folders whose files may be named, besides those of read_scope.h
+  std::vector<std::string> allow_read;          // folders whose files may be named, besides those of read_scope.h
+  std::shared_ptr<FormulaCache> formula_cache;  // if any, the formulas of .sheet files are read through it
 };
 
 // By the path's ending: .sheet, .xlsx, .csv or .tsv. Throws FileError. Calculates nothing.

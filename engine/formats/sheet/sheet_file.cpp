@@ -4,6 +4,7 @@
 
 #include "engine/formats/input.h"
 #include "engine/formats/scan.h"
+#include "engine/formats/sheet/formula_cache.h"
 #include "engine/value/unicode.h"
 
 namespace sheaf {
@@ -73,20 +74,21 @@ void SheetFile::report_faults() {
   loading.document.faults.insert(loading.document.faults.end(), faults.begin(), faults.end());
 }
 
-SourcePlace SheetFile::place(int line, std::string_view part) {
+const SourcePlace& SheetFile::place(int line, std::string_view part) {
   const bool goes_on = line == last_place.line && part.data() >= last_placed;
-  if (goes_on)
-    last_place.column += int(text_length({last_placed, part.data()}));
-  else
-    last_place = source.place(line, part);
+  last_place.column =
+      goes_on ? last_place.column + int(text_length({last_placed, part.data()})) : source.column_of(part);
+  last_place.line = line;
   last_placed = part.data();
   return last_place;
 }
 
 FormulaPtr SheetFile::formula(int line, std::string_view part, std::string_view text, Position origin,
                               const Conventions& conventions) {
-  auto parsed = read_formula(text, own_conventions ? *own_conventions : conventions,
-                             {.origin = origin, .place = place(line, part)});
+  const Conventions& spelling = own_conventions ? *own_conventions : conventions;
+  FormulaCache* const cache = loading.options.formula_cache.get();
+  auto parsed = cache ? cache->read(text, spelling, origin, place(line, part))
+                      : read_formula(text, spelling, {.origin = origin, .place = place(line, part)});
   auto* error = std::get_if<SyntaxError>(&parsed);
   if (error == nullptr) {
     FormulaPtr formula = std::get<FormulaPtr>(std::move(parsed));

@@ -16,7 +16,7 @@ struct SheetFile {
   std::optional<Conventions> own_conventions;  // of its formulas, if an option overrides its `set locale`
   bool may_have_points = false;
   std::vector<Diagnostic> ambiguous;
-  SourcePlace last_place;
+  SourcePlace last_place{source.path};
   const char* last_placed = nullptr;
   std::set<const char*> broken;           // the formulas of statements whose fault is known
   std::set<std::string_view> good_names;  // as parameters' names recur, and checking one takes a parse
@@ -36,7 +36,7 @@ struct SheetFile {
   void report_faults();
 
   // Counts on from the place before, as a row of a table may hold thousands of formulas.
-  SourcePlace place(int line, std::string_view part);
+  const SourcePlace& place(int line, std::string_view part);
   // After a fault, one that gives #ERROR!. `text` is `part`, which begins on `line`, but for a table's escapes.
   FormulaPtr formula(int line, std::string_view part, std::string_view text, Position origin,
                      const Conventions& conventions);
