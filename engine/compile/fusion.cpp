@@ -98,9 +98,13 @@ class Fuser {
       operands |= take_apart(e.children[i], is_in_branch || (is_branch && i > 0));
       if (is_branch && i == 0) loop.conditions.push_back(operands);
     }
-    if (e.kind == Kind::operation && is_comparison(e.op) && e.children[0].kind == Kind::variable &&
-        e.children[1].kind == Kind::variable) {
-      loop.comparisons.push_back({e.op, e.children[0].variable.index, e.children[1].variable.index});
+    if (e.kind == Kind::operation && is_comparison(e.op)) {
+      const size_t first = e.children[0].kind == Kind::variable ? 0 : 1;
+      const Expression& one = e.children[first];
+      const Expression& other = e.children[1 - first];
+      if (one.kind == Kind::variable && other.kind == Kind::constant) loop.comparisons.push_back({one.variable.index});
+      if (one.kind == Kind::variable && other.kind == Kind::variable)
+        loop.comparisons.push_back({one.variable.index, other.variable.index});
     }
     e.analysis = {};
     return operands;

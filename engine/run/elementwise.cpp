@@ -32,8 +32,9 @@ std::optional<Size> loop_size(const Elementwise& elementwise, std::span<const Va
   for (const uint32_t condition : elementwise.conditions) {
     if ((condition & arrays) == 0) return std::nullopt;
   }
-  for (const auto& [op, left, right] : elementwise.comparisons) {
-    if (will_defer(op, operands[left], operands[right], evaluator)) return std::nullopt;
+  for (const auto& [one, other] : elementwise.comparisons) {
+    if (other ? will_defer(operands[one], operands[*other], evaluator) : will_defer(operands[one], evaluator))
+      return std::nullopt;
   }
   for (const Value& operand : operands) {
     if (operand.is_lambda() || (operand.is_array() && operand.array().count() == 0)) return std::nullopt;

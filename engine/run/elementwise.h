@@ -9,11 +9,10 @@
 namespace sheaf {
 
 struct Elementwise {
-  // A comparison of two operands, which an index may answer better.
+  // A comparison, of which an index or a search may need only a few rows.
   struct Comparison {
-    Operator op;
-    int left;
-    int right;
+    int operand;
+    std::optional<int> other;  // none for a constant
   };
 
   Code code;

@@ -17,7 +17,7 @@ class RunningTallies {
  public:
   static constexpr size_t kRowsPerStep = 16;
 
-  Tally tally(const Selection& selection, const Table& values, Fold fold) {
+  Tally tally(Selection& selection, const Table& values, Fold fold) {
     follow_edits(selection.index(), values);
     if (is_due_for_all(selection, values)) tally_all(values, fold);
     Group& group = groups_[selection.place().group];
@@ -53,9 +53,9 @@ class RunningTallies {
     constexpr size_t kFewestGroups = 8;
     if (has_tallied_all_ || !index_ || selection.sorter()) return false;
     if (std::exchange(length_, values.count()) != values.count()) rows_asked_ = 0;
-    rows_asked_ += selection.rows().size();
+    rows_asked_ += selection.size();
     return has_tallied_all_ = groups_.size() >= kFewestGroups && rows_asked_ * kRowsPerRowAsked > size_t(length_) &&
-                              rows_asked_ > kFewestGroups * selection.rows().size();
+                              rows_asked_ > kFewestGroups * selection.size();
   }
 
   void tally_all(const Table& values, Fold fold) {
@@ -111,7 +111,7 @@ class Matches {
   }
 
   Tally tally(Fold fold) {
-    const size_t candidates = selection_ ? selection_->rows().size() : count_;
+    const size_t candidates = selection_ ? selection_->size() : count_;
     if (tests_.empty() && fold == Fold::count) return {.count = int64_t(candidates) + blank_matches_};
     if (tests_.empty() && candidates > RunningTallies::kRowsPerStep && selection_->is_in_row_order() &&
         selection_->place().start == 0) {
@@ -217,7 +217,7 @@ class Matches {
   std::optional<std::vector<int>> shortlist() {
     constexpr size_t kCellsSearchedPerTest = 8;
     if (tests_.empty()) return std::nullopt;
-    if (selection_ && selection_->rows().size() * kCellsSearchedPerTest < size_t(count_)) return std::nullopt;
+    if (selection_ && selection_->size() * kCellsSearchedPerTest < size_t(count_)) return std::nullopt;
     for (const size_t test : tests_) {
       const Wildcard* pattern = given_[test].criterion.pattern();
       std::optional<std::vector<int>> found =

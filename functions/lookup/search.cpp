@@ -92,8 +92,48 @@ class ValuesOfType {
   std::shared_ptr<List> list_;
 };
 
+// Works out just those elements of a deferred array that a search looks at, until it has seen `most` and gives up.
+class LazyElements {
+ public:
+  LazyElements(Context& context, const Value& line, int most, Type type = Type::number)
+      : context_(context), line_(line), type_(type), left_(most) {}
+
+  int length() const { return line_.array().rows(); }
+  bool has_given_up() const { return left_ < 0; }
+
+  Value operator[](int position) const {
+    Elements elements;
+    read_elements(line_, {&position, 1}, {}, context_, elements);
+    return elements[0];
+  }
+
+  template <class Test>
+  Found first(bool backward, const Test& test) {
+    return backward ? find(length() - 1, -1, -1, test) : find(0, length(), 1, test);
+  }
+  // As for ValuesOfType.
+  Found nearest(int start, int end, int step) {
+    return find(start, end, step, [&](const Value& value) { return value.type() == type_; });
+  }
+
+ private:
+  template <class Test>
+  Found find(int start, int end, int step, const Test& test) {
+    for (int position = start; position != end && --left_ >= 0; position += step) {
+      if (test((*this)[position])) return position;
+    }
+    return std::nullopt;
+  }
+
+  Context& context_;
+  const Value& line_;
+  Type type_;
+  int left_;
+};
+
 // In a line sorted in the direction of `sign`, the last value that is not past the key.
-Found last_not_past(ValuesOfType& values, const Value& key, int sign) {
+template <class Values>
+Found last_not_past(Values& values, const Value& key, int sign) {
   Found found;
   for (int low = 0, high = values.length() - 1; low <= high;) {
     const int middle = std::midpoint(high, low);  // the upper of two, which shows on unsorted data
@@ -141,17 +181,19 @@ Found search_unsorted(Context& context, const Table& line, const Value& key, Mat
   const Table cells = filled_part(line);
   const auto length = int(cells.count());
   const Equalities equalities{{&cells, &key}};
-  const auto index = RowIndex::of(context, equalities, length);
+  const RowIndex::Window window = RowIndex::window(context, equalities, length);
+  const RowIndex* const index = window.index.get();
   if (!index) return scan_for_key(line, key, match, backward);
-  const std::span<const int> equal = index->rows(index->find(equalities, context), length);
-  if (!equal.empty()) return backward ? equal.back() : equal.front();
+  const std::span<const int> equal = window.rows(index->find(equalities, context, window.first));
+  if (!equal.empty()) return (backward ? equal.back() : equal.front()) - window.first;
   if (match == Match::exact) return std::nullopt;
 
   Conditions beyond;
-  if (!beyond.add(Inequality{&cells, &key, match == Match::or_smaller ? Operator::less : Operator::greater})) {
+  if (window.first > 0 ||
+      !beyond.add(Inequality{&cells, &key, match == Match::or_smaller ? Operator::less : Operator::greater})) {
     return scan_for_key(line, key, match, backward);
   }
-  const Selection sorted(context, beyond, length);
+  Selection sorted(context, beyond, length);
   if (!sorted) return scan_for_key(line, key, match, backward);
   if (sorted.rows().empty()) return std::nullopt;
   const int nearest = match == Match::or_smaller ? sorted.rows().back() : sorted.rows().front();
@@ -169,11 +211,29 @@ Found search_for_pattern(Context& context, const Table& line, const Wildcard& pa
   });
 }
 
+bool is_classic_halving(Match match, Direction direction) {
+  return direction == Direction::ascending && match == Match::or_smaller;
+}
+
+// For MATCH(TRUE, A2:A > A1, 0) and LOOKUP(2, 1 / (A$1:A1 <> ""), ...), which no index serves but which end soon as a
+// rule. Nothing if the line must be read in full.
+std::optional<Found> search_lazily(Context& context, const Value& line, const Value& key, Match match,
+                                   Direction direction) {
+  constexpr int kRowsPerTry = 16;
+  constexpr int kFewestTries = 64;
+  LazyElements elements(context, line, kFewestTries + line.array().rows() / kRowsPerTry, key.type());
+  const Found found =
+      is_classic_halving(match, direction)
+          ? last_not_past(elements, key, 1)
+          : elements.first(direction == Direction::backward, [&](const Value& value) { return same_key(value, key); });
+  if (elements.has_given_up()) return std::nullopt;
+  return std::make_optional(found);
+}
+
 // For MATCH(1, (A:A = x) * (B:B = y), 0) and LOOKUP(2, 1 / (A:A = x), ...). Nothing if the line must be read in full.
 std::optional<Found> search_sparse(Context& context, const Value& line, const Value& key, Match match,
                                    Direction direction) {
-  const bool halves = direction == Direction::ascending && match == Match::or_smaller;
-  if (!halves && (match != Match::exact || direction > Direction::backward)) return std::nullopt;
+  const bool halves = is_classic_halving(match, direction);
   constexpr std::optional<Found> kNowhere(std::in_place);
   SparseRows sparse(context, {&line, 1}, halves ? Skipped::other_types : Skipped::other_values, key);
   if (!sparse) return std::nullopt;
@@ -183,7 +243,14 @@ std::optional<Found> search_sparse(Context& context, const Value& line, const Va
   const auto misleads = [&](const Value& value) { return halves && is_found(value) && compare(value, key) > 0; };
   if (const std::optional<Value> each = sparse.constant(0)) {
     if (!is_found(*each) || misleads(*each)) return kNowhere;
-    return direction == Direction::forward ? sparse.first_row() : sparse.last_row();
+    const bool is_forward = direction == Direction::forward;
+    // The rows of an inequality are in no order, but where they are many, one of them is near either end.
+    constexpr size_t kRowsPerTry = 64;
+    if (!sparse.is_in_row_order()) {
+      LazyElements elements(context, line, int(sparse.size() / kRowsPerTry));
+      if (const Found found = elements.first(!is_forward, is_found)) return found;
+    }
+    return is_forward ? sparse.first_row() : sparse.last_row();
   }
   if (!sparse.is_worth_reading()) return std::nullopt;
   Found found;
@@ -214,8 +281,10 @@ Found search(Context& context, const Table& line, const Value& key, Match match,
       return search_for_pattern(context, line, Wildcard(key.text()), backward);
     match = Match::exact;
   }
-  if (is_deferred(line.source()) && line.count() == line.source().array().rows()) {
+  if (is_deferred(line.source()) && line.count() == line.source().array().rows() &&
+      (is_classic_halving(match, direction) || (match == Match::exact && direction <= Direction::backward))) {
     if (const auto found = search_sparse(context, line.source(), key, match, direction)) return *found;
+    if (const auto found = search_lazily(context, line.source(), key, match, direction)) return *found;
   }
   if (direction == Direction::ascending) return halve(context, line, key, match, 1);
   if (direction == Direction::descending) return halve(context, line, key, match, -1);

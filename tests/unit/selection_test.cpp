@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <random>
+#include <regex>
 
 #include "engine/builtin/counters.h"
 #include "engine/formats/load.h"
@@ -13,6 +14,7 @@
 #include "engine/value/error.h"
 #include "functions/catalog.h"
 #include "tests/unit/calculated.h"
+#include "tests/unit/seeds.h"
 
 namespace sheaf {
 namespace {
@@ -88,6 +90,7 @@ class Generator {
         "MATCH(" + pick({"1", "TRUE", "0"}) + ", " + condition() + ", 0)",
         "XMATCH(" + pick({"1", "TRUE"}) + ", " + condition() + ", 0, -1)",
         "LOOKUP(" + pick({"2", "0.5"}) + ", " + pick({"1", "C$1:C$160"}) + " / " + condition() + ", C$1:C$160)",
+        "LOOKUP(" + pick({"2", "C1"}) + ", " + pick({"1", "C$1:C$160"}) + " / (B$1:B$160 <> \"\"), C$1:C$160)",
         "LET(m, " + condition() + ", SUM(m * 1) + ROWS(m) + INDEX(m, 7) + SUM(IF(m, C$1:C$160)))",
         "SUM(MAP(B1:B3, LAMBDA(k, SUMPRODUCT((B$1:B$160 = k) * " + condition() + "))))",
         "PICKED(" + condition() + ", C$1:C$160)",
@@ -141,15 +144,18 @@ class Generator {
   int oddness_;  // one cell in so many is odd
 };
 
-TEST_CASE("selected rows agree with scans") {
+// `ranges` is a pattern in which $1 and $2 are the first and the last column.
+Counters check_against_scans(unsigned seed_count, int rows, const std::string& ranges) {
+  const std::regex fixed(R"(([A-E])(?:\$1)?:([A-E])(?:\$160)?(?![0-9$]))");
   Counters counters;
-  for (unsigned seed = 0; seed < 60; ++seed) {
+  for (unsigned seed = 0; seed < seed_count; ++seed) {
     Generator generator(seed);
     std::vector<std::string> formulas;
     std::string text = "function PICKED(keep, values) = SUM(FILTER(values, keep))\n";
     for (int i = 0; i < kFormulasPerBook; ++i) {
       const Range cells = Range::of({0, 0, kDataColumns + i}, {kAskingRows, 1});
-      text += fmt::format("{} = ARRAYFORMULA({})\n", range_name(cells), formulas.emplace_back(generator.formula()));
+      text += fmt::format("{} = ARRAYFORMULA({})\n", range_name(cells),
+                          formulas.emplace_back(std::regex_replace(generator.formula(), fixed, ranges)));
     }
     Workbook fast = loaded(text, true);
     Workbook plain = loaded(text, false);
@@ -158,7 +164,7 @@ TEST_CASE("selected rows agree with scans") {
       for (Workbook* book : {&fast, &plain}) book->set_value({0, row, column}, value);
     };
     for (int column = 0; column < kDataColumns; ++column) {
-      for (int row = 0; row < kRows - int(seed % 4) * column; ++row) change(row, column);
+      for (int row = 0; row < rows - int(seed % 4) * column; ++row) change(row, column);
     }
     for (int edit = 0; edit < 4; ++edit) {
       for (int i = 0; i < kFormulasPerBook; ++i) {
@@ -171,16 +177,47 @@ TEST_CASE("selected rows agree with scans") {
         }
       }
       for (int count = 1 + generator.below(4); count > 0; --count) {
-        const int row = generator.below(kRows);
+        const int row = generator.below(generator.below(2) == 0 ? 2 * kAskingRows : rows);
         change(row, generator.below(kDataColumns));
       }
     }
     Counters own = fast.counters();
     counters.take(own);
   }
+  return counters;
+}
+
+TEST_CASE("selected rows agree with scans") {
+  const Counters counters = check_against_scans(60, kRows, "$&");
   CHECK(counters[Counter::sparse_arrays] > 10'000);
   CHECK(counters[Counter::index_lookups] > 10'000);
   CHECK(counters[Counter::indexes_mended] > 100);
+}
+
+TEST_CASE("so do those of ranges that grow, shrink and slide") {
+  constexpr int kLongRows = 600;
+  for (const char* ranges : {"$01$$2:$02540", "$012:$02$$600", "$019:$02550"}) {
+    CAPTURE(ranges);
+    const Counters counters = check_against_scans(seeds(12), kLongRows, ranges);
+    CHECK(counters[Counter::sparse_arrays] > 1'000);
+    CHECK(counters[Counter::index_lookups] > 5 * counters[Counter::indexes_built]);
+  }
+}
+
+TEST_CASE("a range that grows or moves may read its own column, and lie under cells that are not calculated") {
+  const std::string text =
+      "A1:A1200 = MOD(ROW() * ROW(), 31)\nB1:D1: 1\n"
+      "B2:B900 = IFERROR(LOOKUP(2, 1 / (A$1:A1 = A2), B$1:B1), 0) + A2\n"
+      "C2:C900 = MOD(SUMPRODUCT((C$1:C1 = A2) * B$1:B1), 31)\n"
+      "D2:D900 = MOD(COUNTIF(D3:D$1200, A2) + A2, 31)\n"
+      "E1:E600 = IFERROR(MATCH(D1, D2:D$1200, 0), 0) + SUMPRODUCT((D2:D$1200 = D1) * A2:A$1200)\n";
+  Workbook fast = loaded(text, true);
+  Workbook plain = loaded(text, false);
+  for (const Cell cell : {Cell{0, 3, 0}, Cell{0, 1000, 3}, Cell{0, 20, 3}, Cell{0, 700, 0}}) {
+    check_same(fast.values({0, 0, 1, 899, 4}), plain.values({0, 0, 1, 899, 4}));
+    for (Workbook* book : {&fast, &plain}) book->set_value(cell, 5);
+  }
+  check_same(fast.values({0, 0, 1, 899, 4}), plain.values({0, 0, 1, 899, 4}));
 }
 
 Workbook table_of_keys(const std::string& formula) {
@@ -223,6 +260,23 @@ TEST_CASE("each spelling of a condition asks an index, which an edit mends") {
     book.calculate();
     CHECK(book.counters()[Counter::indexes_mended] > 0);
     CHECK(book.counters()[Counter::indexes_built] == before[Counter::indexes_built]);
+  }
+}
+
+TEST_CASE("a range that grows or moves down a fill shares one index") {
+  for (const char* formula : {
+           "COUNTIF(A2:A$1000, A1)",
+           "SUMIFS(C2:C700, A2:A700, A1, B2:B700, \">\" & B1)",
+           "VLOOKUP(A1, A2:C, 3, FALSE)",
+           "SUMPRODUCT((A2:A = A1) * C2:C)",
+           "LOOKUP(2, 1 / (A$1:A1 = A2), C$1:C1)",
+           "SUM(FILTER(C$1:C1, A$1:A1 = A1, B$1:B1 > B1 - 90))",
+       }) {
+    CAPTURE(formula);
+    Workbook book = table_of_keys(formula);
+    book.calculate();
+    CHECK(book.counters()[Counter::index_lookups] > 450);
+    CHECK(book.counters()[Counter::indexes_built] <= 3);
   }
 }
 

@@ -232,7 +232,7 @@ Symbol Lowering::elementwise(const Expression& e, Use use) {
   uint32_t arrays = 0;
   for (size_t i = 0; i < operands.size(); ++i) arrays |= uint32_t{values_.has_many(operands[i])} << i;
   const auto has_index = [&](const Elementwise::Comparison& one) {
-    return values_.may_be_indexed(operands[one.left]) != values_.may_be_indexed(operands[one.right]);
+    return one.other && values_.may_be_indexed(operands[one.operand]) != values_.may_be_indexed(operands[*one.other]);
   };
   if (std::ranges::none_of(fused.comparisons, has_index) &&
       std::ranges::all_of(fused.conditions, [&](uint32_t read) { return (read & arrays) != 0; })) {

@@ -7,10 +7,21 @@
 #include "engine/run/broadcast.h"
 #include "engine/run/call.h"
 #include "engine/run/evaluator.h"
+#include "engine/run/select/moving_range.h"
 #include "engine/run/select/row_index.h"
 #include "engine/value/sparkline.h"
 
 namespace sheaf {
+
+// Of putting off the work on a range that differs from row to row. If all elements are wanted after all, that is
+// several times slower than one pass, so it is then seldom tried.
+struct Trials {
+  bool allows_another() { return wasted.load(std::memory_order_relaxed) * 64 <= 512 + chances++; }
+
+  int64_t chances = 0;
+  std::atomic<int64_t> wasted{0};
+};
+
 namespace {
 
 constexpr int kFewestRowsToDefer = 48;
@@ -23,13 +34,37 @@ int column_length(const Value& value) {
   return size.columns == 1 && size.rows >= kFewestRowsToDefer ? size.rows : 0;
 }
 
-bool is_asked_again(const Value& column, Context& context) {
+// Whether a column is asked about again and again, or else is a range that grows or moves and is worth a trial.
+struct Reason {
+  explicit operator bool() const { return is_asked_again || trials; }
+
+  bool is_asked_again = false;
+  std::shared_ptr<Trials> trials;
+};
+
+Reason reason_to_defer(const Value& column, Context& context) {
+  if (column_length(column) == 0) return {};
   const bool will_be = Evaluator::of(context).starts_fill;
-  if (column.is_array())
-    return column.array().count_use_as_key() >= (column.array().is_remembered() ? 1 : kUsesOfTemporaryArray) || will_be;
-  const auto demand = context.cached<IndexDemand<>>(Table(column, context.cells()), kOutlastsEdits);
+  if (column.is_array()) {
+    const int uses = column.array().is_remembered() ? 1 : kUsesOfTemporaryArray;
+    return {column.array().count_use_as_key() >= uses || will_be};
+  }
+  const Table table(column, context.cells());
+  const auto demand = context.cached<IndexDemand<>>(table, kOutlastsEdits);
   if (will_be) demand->make_due();
-  return demand->is_due();
+  if (demand->is_due()) return {true};
+
+  const bool grows = context.cached<IndexDemand<>>(table.row(0), kOutlastsEdits)->is_due();
+  if (!grows && !is_moving(context, table)) return {};
+  // The formula's column stands for its fill.
+  auto trials = context.cached<Trials>(with_rows_above(table, column.range().top, 0).row(0),
+                                       kOutlastsEdits | uint64_t(context.here().column));
+  return {false, trials->allows_another() ? std::move(trials) : nullptr};
+}
+
+Reason reason_to_defer(const Value& a, const Value& b, Context& context) {
+  if (is_deferred(a) || is_deferred(b)) return {true};
+  return has_many(a) == has_many(b) ? Reason() : reason_to_defer(has_many(a) ? a : b, context);
 }
 
 // These have no effects, give one value, and pass on an error among the operands that they read.
@@ -39,11 +74,13 @@ bool may_be_deferred(const Builtin& builtin) {
 
 }  // namespace
 
-DeferredCall::DeferredCall(const Builtin& builtin, std::span<Value> operands, int call_count, const Context& context)
+DeferredCall::DeferredCall(const Builtin& builtin, std::span<Value> operands, int call_count, const Context& context,
+                           std::shared_ptr<Trials> trials)
     : builtin(builtin),
       op(operator_of(builtin)),
       call_count(call_count),
       operand_count_(operands.size()),
+      trials_(std::move(trials)),
       cells_(context.cells()),
       conventions_(context.conventions()) {
   for (size_t i = 0; i < operands.size(); ++i) (operands_[i] = std::move(operands[i])).own();
@@ -52,6 +89,7 @@ DeferredCall::DeferredCall(const Builtin& builtin, std::span<Value> operands, in
 // The evaluator that made the array may be busy on another thread. One pass over a column needs no way to stop it.
 Value DeferredCall::expand() const {
   static constexpr std::atomic<bool> kNeverStops{false};
+  if (trials_) trials_->wasted.fetch_add(1, std::memory_order_relaxed);
   Evaluator evaluator(cells_, conventions_);
   evaluator.start({.stop = &kNeverStops});
   evaluator.set_array_mode(true);
@@ -61,10 +99,10 @@ Value DeferredCall::expand() const {
   return call_now(builtin, {operands.data(), operand_count_}, frame);
 }
 
-bool will_defer(Operator /*op*/, const Value& a, const Value& b, Context& context) {
-  if (is_deferred(a) || is_deferred(b)) return true;
-  const Value& column = has_many(a) ? a : b;
-  return has_many(a) != has_many(b) && column_length(column) > 0 && is_asked_again(column, context);
+bool will_defer(const Value& a, const Value& b, Context& context) { return bool(reason_to_defer(a, b, context)); }
+
+bool will_defer(const Value& column, Context& context) {
+  return column.is_range() && reason_to_defer(column, context).trials;
 }
 
 Value defer(const Builtin& builtin, std::span<Value> arguments, Frame& frame, const Node* const* nodes) {
@@ -78,8 +116,8 @@ Value defer(const Builtin& builtin, std::span<Value> arguments, Frame& frame, co
   } else if (!op && !may_be_deferred(builtin)) {
     return {};
   }
-  const bool starts = op && arguments.size() == 2 && will_defer(*op, arguments[0], arguments[1], evaluator);
-  if (!starts && std::none_of(arguments.begin(), arguments.end(), is_deferred)) return {};
+  Reason reason = op && arguments.size() == 2 ? reason_to_defer(arguments[0], arguments[1], evaluator) : Reason();
+  if (!reason && std::none_of(arguments.begin(), arguments.end(), is_deferred)) return {};
 
   int rows = 0;
   int call_count = 1;
@@ -96,7 +134,8 @@ Value defer(const Builtin& builtin, std::span<Value> arguments, Frame& frame, co
     rows = length;
   }
   if (call_count > kMostCalls) return {};
-  return deferred_array({rows, 1}, std::make_unique<DeferredCall>(builtin, arguments, call_count, evaluator));
+  return deferred_array(
+      {rows, 1}, std::make_unique<DeferredCall>(builtin, arguments, call_count, evaluator, std::move(reason.trials)));
 }
 
 Value call_on_elements(const DeferredCall& call, std::span<Value> elements, Context& context) {

@@ -15,13 +15,16 @@
 
 namespace sheaf {
 
+struct Trials;
+
 // An operator, IF, or a function of numbers, on single values and columns of one length.
 class DeferredCall final : public Recipe {
  public:
   static constexpr size_t kMostOperands = 3;
 
   // Moves from the operands.
-  DeferredCall(const Builtin& builtin, std::span<Value> operands, int call_count, const Context& context);
+  DeferredCall(const Builtin& builtin, std::span<Value> operands, int call_count, const Context& context,
+               std::shared_ptr<Trials> trials);
 
   std::span<const Value> operands() const { return {operands_.data(), operand_count_}; }
   Value expand() const override;
@@ -33,6 +36,7 @@ class DeferredCall final : public Recipe {
  private:
   std::array<Value, kMostOperands> operands_;
   size_t operand_count_;
+  std::shared_ptr<Trials> trials_;  // if it is one
   CellSource& cells_;
   const Conventions& conventions_;
 };
@@ -46,8 +50,10 @@ inline const DeferredCall* deferred_call(const Value& value) {
 
 inline bool is_deferred(const Value& value) { return deferred_call(value) != nullptr; }
 
-// Whether the operator, in array mode, gives a deferred array. Asking counts as one more question about the column.
-bool will_defer(Operator op, const Value& a, const Value& b, Context& context);
+// Whether an operator, in array mode, gives a deferred array. Asking counts as one more question about the column.
+bool will_defer(const Value& a, const Value& b, Context& context);
+// The same for one with a constant, whose result for the same column would have been remembered if that paid.
+bool will_defer(const Value& column, Context& context);
 
 // The deferred result of a call in array mode, or blank if it must be made now. It may evaluate lazy arguments.
 Value defer(const Builtin& builtin, std::span<Value> arguments, Frame& frame, const Node* const* nodes);

@@ -5,6 +5,7 @@
 #include "engine/builtin/operators.h"
 #include "engine/builtin/primitive.h"
 #include "engine/run/call.h"
+#include "engine/run/select/moving_range.h"
 #include "engine/value/coerce.h"
 
 namespace sheaf {
@@ -59,33 +60,35 @@ bool Outline::is_numeric() const {
   return kind == Kind::constant ? !constant.is_text() || constant.text().empty() : kind <= Kind::numeric;
 }
 
+// Of the cells from one row down, as far as any table that starts there has reached.
 struct Outliner::Profile {
-  void read(const Table& column) {
-    Profile found;
-    const Table filled = column.part(0, 0, column.filled_size());
-    for (int row = 0; row < filled.count();) {
-      const CellBlock block = filled.block(row);
-      for (int i = 0; block.numbers && i < block.count; ++i) found.add(block.numbers[i]);
-      for (int i = 0; block.values && i < block.count; ++i) {
+  void extend(const Table& column) {
+    for (const Table filled = column.part(0, 0, column.filled_size()); rows_read < filled.count();) {
+      const CellBlock block = filled.block(rows_read);
+      for (int i = 0; block.numbers && i < block.count; ++i) add(block.numbers[i]);
+      for (int i = 0; block.values && i < block.count; ++i, ++rows_read) {
         const Value& cell = block.values[i];
-        if (cell.is_number()) found.add(cell.number());
-        if (cell.is_error()) found.errors.push_back(row + i);
-        if (cell.is_text() && found.texts.size() <= kMostTexts && !cell.text().empty()) found.texts.push_back(row + i);
+        if (cell.is_number()) add(cell.number());
+        if (cell.is_error()) errors.push_back(rows_read);
+        if (cell.is_text() && texts.size() <= kMostTexts && !cell.text().empty()) texts.push_back(rows_read);
       }
-      row += block.count;
+      if (!block.values) rows_read += block.count;
     }
-    *this = std::move(found);
-    is_read = true;
+    rows_read = column.rows();
   }
   void add(double number) { bound = std::abs(number) > bound ? std::abs(number) : bound; }
 
   static constexpr size_t kMostTexts = 1024;
 
-  bool is_read = false;
+  int rows_read = 0;
   double bound = 1;  // TRUE counts as 1
   std::vector<int> errors;
   std::vector<int> texts;  // but for empty ones; a column with more than kMostTexts is not one of numbers
 };
+
+std::span<const int> Outliner::Column::own(const std::vector<int>& rows) const {
+  return {std::ranges::lower_bound(rows, first), std::ranges::lower_bound(rows, first + length)};
+}
 
 void Outliner::find_comparisons(const Value& operand) {
   const DeferredCall* call = deferred_call(operand);
@@ -123,10 +126,14 @@ Outline Outliner::outline_column(const Value& cells, Need need) {
       std::find_if(columns_.begin(), columns_.end(), [&](const Column& one) { return one.cells->is_same_as(cells); });
   if (column == columns_.end()) {
     const Table table(cells, context_.cells());
-    column = columns_.insert(column, {&cells, context_.cached<Profile>(table), false});
-    if (!column->profile->is_read) column->profile->read(table);
+    const int first = is_moving(context_, table) ? table.range().top : 0;
+    const Table whole = first > 0 ? with_rows_above(table, first, table.rows()) : table;
+    column = columns_.insert(column, {&cells, context_.cached<Profile>(whole.row(0)), first, table.rows()});
+    if (column->profile->rows_read < whole.rows()) column->profile->extend(whole);
   }
-  const bool is_numeric = need == Need::numeric && column->profile->texts.size() <= Profile::kMostTexts;
+  const std::vector<int>& texts = column->profile->texts;
+  const bool is_numeric =
+      need == Need::numeric && (texts.size() <= Profile::kMostTexts || texts.back() >= column->first + column->length);
   column->needs_numbers |= is_numeric;
   return {is_numeric ? Kind::numeric : Kind::value, column->profile->bound};
 }
@@ -179,15 +186,17 @@ Outline Outliner::outline_call(const DeferredCall& call, unsigned failing) {
 size_t Outliner::irregular_count() const {
   size_t count = 0;
   for (const Column& column : columns_) {
-    count += column.profile->errors.size() + (column.needs_numbers ? column.profile->texts.size() : 0);
+    count += column.own(column.profile->errors).size();
+    if (column.needs_numbers) count += column.own(column.profile->texts).size();
   }
   return count;
 }
 
 void Outliner::add_irregular_rows(std::vector<int>& rows) const {
   for (const Column& column : columns_) {
-    rows.insert(rows.end(), column.profile->errors.begin(), column.profile->errors.end());
-    if (column.needs_numbers) rows.insert(rows.end(), column.profile->texts.begin(), column.profile->texts.end());
+    for (const int row : column.own(column.profile->errors)) rows.push_back(row - column.first);
+    if (!column.needs_numbers) continue;
+    for (const int row : column.own(column.profile->texts)) rows.push_back(row - column.first);
   }
 }
 

@@ -60,9 +60,14 @@ class Outliner {
  private:
   struct Profile;
   struct Column {
+    // Those of the profile's rows that lie in the column.
+    std::span<const int> own(const std::vector<int>& rows) const;
+
     const Value* cells;
     std::shared_ptr<Profile> profile;
-    bool needs_numbers;
+    int first;  // of the profile's rows
+    int length;
+    bool needs_numbers = false;
   };
 
   Outline outline_column(const Value& cells, Need need);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "engine/builtin/index_demand.h"
 #include "engine/run/select/deferred.h"
 #include "engine/value/error.h"
 
@@ -11,7 +12,8 @@ namespace sheaf {
 // To the questions about some tables. They take no more room than a few columns of those do.
 struct Question::Answers {
   std::unordered_map<std::string, Value> by_text;
-  int64_t size = 0;  // in cells
+  int64_t size = 0;       // in cells
+  IndexDemand<4> demand;  // as the ranges of a fill may be others in each row
 };
 
 void Question::add(const Table& table) {
@@ -47,6 +49,7 @@ const Value* Question::look_up() {
 Value Question::keep(Value answer) {
   constexpr int64_t kColumnsOfRoom = 4;
   constexpr int64_t kCellsPerAnswer = 8;
+  if (!answers_->demand.is_due()) return answer;
   int64_t cells = 0;
   for (const Table& table : tables_) cells += table.filled_size().count();
   if (answers_->size > kColumnsOfRoom * cells) return answer;

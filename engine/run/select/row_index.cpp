@@ -4,6 +4,7 @@
 
 #include "engine/run/evaluator.h"
 #include "engine/run/select/look_ahead.h"
+#include "engine/run/select/moving_range.h"
 #include "engine/run/select/numbering.h"
 #include "engine/run/table_cache.h"
 #include "engine/value/locale/typed_input.h"
@@ -67,38 +68,65 @@ std::shared_ptr<RowIndex> RowIndex::of(Context& context, const Equalities& equal
   if (equalities.empty() || length < kFewestCellsToIndex) return nullptr;
   const IndexKey key(equalities);
   auto index = context.cached<RowIndex>(key.tables(), key.variant);
-  const size_t waiting = index->changed_.size();
-  // Keys that no row has any more stay behind, so it also starts again after very many edits.
-  if (!index->changes_.take(key.tables(), index->changed_) || !index->is_whole_ ||
-      index->groups_.size() > 2 * index->group_of_.size()) {
-    index->start_again();
-  } else if (index->changed_.size() > waiting) {
-    std::erase_if(index->changed_, [&](int row) { return index->group_of(row) == kNoGroup; });
-    std::sort(index->changed_.begin(), index->changed_.end(), std::greater());
-  }
-  if (is_due || Evaluator::of(context).starts_fill) index->demand_.make_due();
-  if (!index->demand_.is_due()) return nullptr;
-  index->is_whole_ = false;
-  if (!index->changed_.empty() && index->changed_.back() < length) index->mend(context, equalities, length);
-  if (size_t(length) > index->group_of_.size()) index->extend(context, equalities, length);
-  index->is_whole_ = true;
-  context.counters().add(Counter::index_lookups);
-  return index;
+  return index->catch_up(context, key, equalities, length, is_due) ? index : nullptr;
 }
 
-int RowIndex::find(const Equalities& equalities, const Context& context) const {
+RowIndex::Window RowIndex::window(Context& context, const Equalities& equalities, int length, bool is_due) {
+  if (equalities.empty() || length < kFewestCellsToIndex) return {};
+  const IndexKey key(equalities);
+  auto index = context.cached<RowIndex>(key.tables(), key.variant);
+  const auto moves = [&](const Equality& one) { return is_moving(context, *one.cells); };
+  // Each is asked, since each counts the question.
+  if (!index->group_of_.empty() || std::ranges::count_if(equalities, moves) < std::ssize(equalities))
+    return {index->catch_up(context, key, equalities, length, is_due) ? std::move(index) : nullptr, 0, length};
+
+  int first = kMaxRows;
+  for (const Equality& one : equalities) first = std::min(first, one.cells->range().top);
+  boost::container::static_vector<Table, kMostEqualities> columns;
+  Equalities whole = equalities;
+  for (Equality& one : whole) one.cells = &columns.emplace_back(with_rows_above(*one.cells, first, length));
+  return {of(context, whole, first + length, is_due), first, length};
+}
+
+std::span<const int> RowIndex::Window::rows(int group) const {
+  const std::span<const int> all = index->rows(group, first + length);
+  return first == 0 ? all : std::span(std::ranges::lower_bound(all, first), all.end());
+}
+
+// False while a scan is the cheaper way.
+bool RowIndex::catch_up(Context& context, const IndexKey& key, const Equalities& equalities, int length, bool is_due) {
+  const size_t waiting = changed_.size();
+  // Keys that no row has any more stay behind, so it also starts again after very many edits.
+  if (!changes_.take(key.tables(), changed_) || !is_whole_ || groups_.size() > 2 * group_of_.size()) {
+    start_again();
+  } else if (changed_.size() > waiting) {
+    std::erase_if(changed_, [&](int row) { return group_of(row) == kNoGroup; });
+    std::sort(changed_.begin(), changed_.end(), std::greater());
+  }
+  if (is_due || Evaluator::of(context).starts_fill) demand_.make_due();
+  if (!demand_.is_due()) return false;
+  is_whole_ = false;
+  if (!changed_.empty() && changed_.back() < length) mend(context, equalities, length);
+  if (size_t(length) > group_of_.size()) extend(context, equalities, length);
+  is_whole_ = true;
+  context.counters().add(Counter::index_lookups);
+  return true;
+}
+
+int RowIndex::find(const Equalities& equalities, const Context& context, int first) const {
   // A formula filled down beside its table most often asks for the key of its own row, and will ask for the next.
-  const Table& first = *equalities.back().cells;
-  const size_t own = first.is_range() && first.columns() == 1 && first.range().sheet == context.here().sheet
-                         ? size_t(context.here().row - first.range().top)
+  const Table& table = *equalities.back().cells;
+  const size_t own = table.is_range() && table.columns() == 1 && table.range().sheet == context.here().sheet
+                         ? size_t(context.here().row - table.range().top)
                          : SIZE_MAX;
   const auto is_own = [&](const Equality& one) { return one.cells->borrow(int(own), 0).is_same_as(*one.operand); };
-  if (own < size_t(first.rows()) && std::all_of(equalities.begin(), equalities.end(), is_own)) {
-    if (own + 2 < group_of_.size()) {
-      __builtin_prefetch(&groups_[group_of_[own + 2]]);
-      __builtin_prefetch(&pool_[groups_[group_of_[own + 1]].start]);
+  if (own < size_t(table.rows()) && std::all_of(equalities.begin(), equalities.end(), is_own)) {
+    const size_t row = first + own;
+    if (row + 2 < group_of_.size()) {
+      __builtin_prefetch(&groups_[group_of_[row + 2]]);
+      __builtin_prefetch(&pool_[groups_[group_of_[row + 1]].start]);
     }
-    return group_of_[own];
+    return group_of_[row];
   }
   if (equalities.size() == 1) {
     if (keys_.is_large() && context.here().row % kRowsAhead == 0) look_ahead(*equalities[0].operand, context);

@@ -1,7 +1,8 @@
 // Groups the rows of some columns by their values, for every function that asks which rows equal given operands.
 //
 // Tables that start in the same place share one index, which grows with the longest, so that COUNTIF(A$1:A1, A1) filled
-// down builds just one. After an edit it moves the rows that changed from group to group.
+// down builds just one. So does a range that moves (moving_range.h). After an edit it moves the rows that changed from
+// group to group.
 #pragma once
 
 #include <boost/container/static_vector.hpp>
@@ -119,7 +120,19 @@ class RowIndex {
   // caller knows that it `is_due`.
   static std::shared_ptr<RowIndex> of(Context& context, const Equalities& equalities, int length, bool is_due = false);
 
-  int find(const Equalities& equalities, const Context& context) const;
+  // The same for tables that may move, which then start at a later row of the index.
+  struct Window {
+    // Those of the group that are in the window, as rows of the index.
+    std::span<const int> rows(int group) const;
+
+    std::shared_ptr<RowIndex> index;
+    int first = 0;
+    int length = 0;
+  };
+  static Window window(Context& context, const Equalities& equalities, int length, bool is_due = false);
+
+  // The group of the operands, for tables that start at row `first`.
+  int find(const Equalities& equalities, const Context& context, int first) const;
   int group_count() const { return keys_.size(); }
   std::span<const Value> key(int group) const { return keys_.key(group); }
   // Groups keep their numbers and their keys for as long as this stays the same.
@@ -141,6 +154,7 @@ class RowIndex {
     int room = 0;
   };
 
+  bool catch_up(Context& context, const IndexKey& key, const Equalities& equalities, int length, bool is_due);
   [[gnu::noinline]] void look_ahead(const Value& operand, const Context& context) const;
   void start_again();
   void extend(Context& context, const Equalities& equalities, int length);

@@ -134,18 +134,21 @@ bool share_an_order(const Inequality& a, const Inequality& b) {
 
 }  // namespace
 
-Selection::Selection(Context& context, const Conditions& conditions, int length, bool is_due)
-    : length_(length), index_(RowIndex::of(context, conditions.equalities, length, is_due)) {
-  if (index_) {
-    place_.group = index_->find(conditions.equalities, context);
-    rows_ = index_->rows(place_.group, length);
+Selection::Selection(Context& context, const Conditions& conditions, int length, bool is_due) : length_(length) {
+  if (auto window = RowIndex::window(context, conditions.equalities, length, is_due); window.index) {
+    place_.group = window.index->find(conditions.equalities, context, window.first);
+    rows_ = window.rows(place_.group);
+    shift_ = window.first;
+    index_ = std::move(window.index);
     if (!rows_.empty()) place_.version = index_->version(place_.group);
+    if (shift_ > 0) place_.start = -1;
   } else if (!conditions.equalities.empty()) {
     return;
   }
   const std::span<const int> group = rows_;
   const auto& inequalities = conditions.inequalities;
-  for (size_t i = 0; i < inequalities.size() && (*this ? rows_.size() : size_t(length)) >= kFewestRowsToSort; ++i) {
+  for (size_t i = 0; i < inequalities.size() && shift_ == 0; ++i) {
+    if ((*this ? rows_.size() : size_t(length)) < kFewestRowsToSort) break;
     const auto is_alike = [&](const Inequality& earlier) { return share_an_order(earlier, inequalities[i]); };
     if (std::none_of(inequalities.begin(), inequalities.begin() + ptrdiff_t(i), is_alike))
       narrow(context, conditions, i, group);
@@ -158,7 +161,7 @@ Selection::Selection(Context& context, const Conditions& conditions, int length,
 // Keeps the rows that meet the inequalities on one column.
 void Selection::test_each(const Conditions& conditions, size_t first) {
   const Inequality& by = conditions.inequalities[first];
-  const FetchedCells cells(*by.cells, rows_);
+  const FetchedCells cells(*by.cells, rows());
   double numbers[FetchedCells::kMostRows];  // NaN meets no inequality
   for (size_t i = 0; i < rows_.size(); ++i) {
     const Value& cell = cells[i];
@@ -226,17 +229,22 @@ void Selection::narrow(Context& context, const Conditions& conditions, size_t fi
   place_.start = ptrdiff_t(start);
 }
 
-int Selection::first_row() const { return is_in_row_order_ ? rows_.front() : std::ranges::min(rows_); }
-int Selection::last_row() const { return is_in_row_order_ ? rows_.back() : std::ranges::max(rows_); }
+int Selection::first_row() const { return (is_in_row_order_ ? rows_.front() : std::ranges::min(rows_)) - shift_; }
+int Selection::last_row() const { return (is_in_row_order_ ? rows_.back() : std::ranges::max(rows_)) - shift_; }
 
-std::span<const int> Selection::sort_rows() {
-  if (std::exchange(is_in_row_order_, true)) return rows_;
-  place_.start = -1;
+std::span<int> Selection::copy_rows() {
   if (rows_.size() > FetchedCells::kMostRows) copy_.resize(rows_.size());
   const std::span<int> rows(copy_.empty() ? few_ : copy_.data(), rows_.size());
-  if (rows_.data() != few_) std::ranges::copy(rows_, rows.begin());
-  sheaf::sort_rows(rows, length_);
-  return rows_ = rows;
+  std::ranges::transform(rows_, rows.begin(), [shift = std::exchange(shift_, 0)](int row) { return row - shift; });
+  rows_ = rows;
+  return rows;
+}
+
+std::span<const int> Selection::sort_rows() {
+  if (std::exchange(is_in_row_order_, true)) return rows();
+  place_.start = -1;
+  sheaf::sort_rows(copy_rows(), length_);
+  return rows_;
 }
 
 void sort_rows(std::span<int> rows, int length) {

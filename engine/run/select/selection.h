@@ -55,7 +55,8 @@ class Selection {
   explicit operator bool() const { return index_ || sorted_; }
 
   // They meet every equality, and the inequalities that are settled.
-  std::span<const int> rows() const { return rows_; }
+  std::span<const int> rows() { return shift_ == 0 ? rows_ : copy_rows(); }
+  size_t size() const { return rows_.size(); }
   bool is_in_row_order() const { return is_in_row_order_; }
   bool settles(size_t inequality) const { return (settled_ >> inequality & 1) != 0; }
   // Not of an empty selection.
@@ -69,7 +70,7 @@ class Selection {
     int group = 0;
     uint64_t version = 0;
     uint64_t sorting = 0;  // 0 for the group's own order
-    ptrdiff_t start = 0;   // -1 for rows that were picked one by one
+    ptrdiff_t start = 0;   // -1 for a window, and for rows that were picked one by one
 
     bool operator==(const Place&) const = default;
   };
@@ -79,6 +80,7 @@ class Selection {
   const std::shared_ptr<void>& sorter() const { return sorted_; }
 
  private:
+  std::span<int> copy_rows();
   void narrow(Context& context, const Conditions& conditions, size_t first, std::span<const int> group);
   void test_each(const Conditions& conditions, size_t first);
 
@@ -86,6 +88,7 @@ class Selection {
   std::shared_ptr<RowIndex> index_;
   std::shared_ptr<void> sorted_;
   std::span<const int> rows_;
+  int shift_ = 0;  // what to take off each of those, while they are a window's
   std::vector<int> copy_;
   int few_[FetchedCells::kMostRows];
   Place place_;

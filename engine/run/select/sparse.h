@@ -30,8 +30,9 @@ class SparseRows {
   // False if the columns are better read in full. Nothing else may be asked then.
   explicit operator bool() const { return is_sparse_; }
 
-  size_t size() const { return selection_ ? selection_->rows().size() : rows_.size(); }
-  std::span<const int> rows();  // in order
+  size_t size() const { return selection_ ? selection_->size() : rows_.size(); }
+  std::span<const int> rows();                                                           // in order
+  bool is_in_row_order() const { return !selection_ || selection_->is_in_row_order(); }  // as they lie, before rows()
   int first_row() const { return selection_ ? selection_->first_row() : rows_.front(); }
   int last_row() const { return selection_ ? selection_->last_row() : rows_.back(); }
 
