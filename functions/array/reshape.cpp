@@ -6,6 +6,7 @@
 
 #include "engine/builtin/builtin.h"
 #include "engine/builtin/primitive.h"
+#include "engine/builtin/sequence.h"
 #include "engine/builtin/stacking.h"
 #include "engine/value/coerce.h"
 #include "functions/arguments.h"
@@ -19,7 +20,20 @@ Value transpose(const Table& table) {
   return make_array(table.columns(), table.rows(), [&](int row, int column) { return table.borrow(column, row); });
 }
 
+// The language has no DROP, so a recursion on the rest of a list chooses a SEQUENCE of its rows. Blank unless those are
+// most of an array, since a few would keep all of it alive.
+Value most_rows(const Table& table, const Value& choice) {
+  const Sequence* rows = sequence_of(choice);
+  if (!rows || !table.source().is_array() || rows->step != 1 || rows->start != std::trunc(rows->start)) return {};
+  const int64_t count = rows->size.count();
+  if (rows->start < 1 || rows->start - 1 + double(count) > table.rows() || 2 * count < table.rows()) return {};
+  return table.part(int(rows->start) - 1, 0, {int(count), table.columns()}).to_array();
+}
+
 Value choose(const Table& table, Rest<Table> choices, Axis axis, const Conventions& conventions) {
+  if (axis == Axis::rows && choices.size() == 1) {
+    if (Value rows = most_rows(table, choices[0].source()); !rows.is_blank()) return rows;
+  }
   const int length = line_count(table, axis);
   boost::container::small_vector<int, 32> chosen;
   for (const Table& choice : choices) {
