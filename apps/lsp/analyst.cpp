@@ -6,6 +6,7 @@
 
 #include "engine/formats/sheet/formula_cache.h"
 #include "engine/tools/source/check.h"
+#include "engine/value/platform.h"
 #include "functions/catalog.h"
 
 namespace sheaf::lsp {
@@ -136,6 +137,8 @@ void Analyst::work() {
     const auto supervisor = supervisor_ = std::make_shared<Supervisor>();
     lock.unlock();
     Work(job, supervisor, kept).run();
+    // A workbook that ran away would leave no room for the version that mends it.
+    if (job.limits.bytes && resident_bytes() > *job.limits.bytes / 2) kept.outdated.reset();
   }
 }
 
