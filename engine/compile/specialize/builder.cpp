@@ -18,8 +18,9 @@ bool is_same(const Instruction& a, const Instruction& b) {
 
 // The farthest double, toward larger or smaller magnitudes, that has the same 15 digits.
 double edge_of_tie(double number, int direction) {
+  // A step past zero wraps around to a NaN.
   const auto moved = [&](int steps) {
-    return std::bit_cast<double>(std::bit_cast<int64_t>(number) + int64_t{direction} * steps);
+    return std::bit_cast<double>(std::bit_cast<uint64_t>(number) + uint64_t(int64_t{direction} * steps));
   };
   int steps = 0;
   for (int leap = 128; leap > 0; leap /= 2) {
