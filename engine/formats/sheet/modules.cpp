@@ -112,7 +112,7 @@ std::vector<Offer> gather(SheetFile& file, const std::vector<Placed>& statements
     }
     for (size_t i = 0; !is_new && i < used[found->second].size(); ++i)
       check_replacement(file, statement, function, used[found->second][i].function.definition);
-    offer = {{std::move(function), library.empty() ? "" : file.source.path}, &statement};
+    offer = {{std::move(function), file.source.path}, &statement};
   }
   for (size_t i = 0; i < used.size(); ++i) {
     if (!chosen[i].statement) chosen[i] = choose(file, used[i]);

@@ -13,10 +13,13 @@
 
 namespace sheaf {
 
-// Of putting off the work on a range that differs from row to row. If all elements are wanted after all, that is
-// several times slower than one pass, so it is then seldom tried.
+// Counts how often work on a range that differs from row to row was put off in vain. Making all its elements after all
+// is several times slower than one pass, so a fill in which that happens seldom tries again.
 struct Trials {
-  bool allows_another() { return wasted.load(std::memory_order_relaxed) * 64 <= 512 + chances++; }
+  static constexpr int64_t kFreeWastes = 8;
+  static constexpr int64_t kChancesPerWaste = 64;
+
+  bool allows_another() { return wasted.load(std::memory_order_relaxed) <= kFreeWastes + chances++ / kChancesPerWaste; }
 
   int64_t chances = 0;
   std::atomic<int64_t> wasted{0};

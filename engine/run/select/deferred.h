@@ -36,7 +36,7 @@ class DeferredCall final : public Recipe {
  private:
   std::array<Value, kMostOperands> operands_;
   size_t operand_count_;
-  std::shared_ptr<Trials> trials_;  // if it is one
+  std::shared_ptr<Trials> trials_;  // null unless its range grows or moves
   CellSource& cells_;
   const Conventions& conventions_;
 };

@@ -9,13 +9,13 @@ namespace {
 constexpr int kFewestRowsInWindow = 512;  // a shorter one is as soon scanned
 constexpr int kScansPerColumn = 4;
 
-// Of the ranges that start in one cell.
+// What is known of the ranges that start in one cell.
 struct Start {
   bool is_new = true;
   IndexDemand<64> to_stay;  // more questions than one row of a fill would ask
 };
 
-// Of the ranges in one column.
+// What is known of all the ranges in one column.
 struct Starts {
   int64_t rows = 0;  // in the first range from each start
 };

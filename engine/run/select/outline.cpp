@@ -60,7 +60,7 @@ bool Outline::is_numeric() const {
   return kind == Kind::constant ? !constant.is_text() || constant.text().empty() : kind <= Kind::numeric;
 }
 
-// Of the cells from one row down, as far as any table that starts there has reached.
+// Describes the cells from one row down, as far as any table that starts there has reached.
 struct Outliner::Profile {
   void extend(const Table& column) {
     for (const Table filled = column.part(0, 0, column.filled_size()); rows_read < filled.count();) {

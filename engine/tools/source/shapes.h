@@ -45,7 +45,8 @@ class ShapeChecker {
 
   const Workbook& workbook_;
   Report report_;
-  // Of the functions that were called. Most are followed just once, so a body is kept only from the second time on.
+  // Every function that was called is a key. Most are followed just once, so a body is kept only from the second time
+  // on.
   boost::unordered_flat_map<const NamedFunction*, std::unique_ptr<BoundFormula>> bodies_;
   boost::unordered_flat_map<size_t, Shape> results_;  // by a hash of the arguments of `call`
   std::set<Range> split_;
