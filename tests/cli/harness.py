@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import pexpect
@@ -46,6 +47,13 @@ def write(text: str, name: str = "a.sheet") -> str:
     """Gives the file's name, to pass on."""
     Path(name).write_text(text, encoding="utf-8")
     return name
+
+
+def wait_until(is_so: Callable[[], object]) -> None:
+    deadline = time.monotonic() + PATIENCE
+    while not is_so():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 def without_escapes(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 
-from harness import ENDLESS, ROOT
+from harness import ENDLESS, ROOT, wait_until
 from playwright.sync_api import expect
 
 NUMBERS = "A1:A3 = ROW()\nA6: 6\nB1 = A1 * 10\n"
@@ -22,14 +22,9 @@ def test_values_are_formatted_with_sparklines_spills_and_errors(open_page):
     bench.shows(A1="$1,234.50", A2="#DIV/0!", A4="", C3="6")
     expect(bench.cell("A2")).to_have_attribute("title", re.compile("division by zero"))
     expect(bench.cell("A3").get_by_role("img", name="Sparkline")).to_be_visible()
-    outline, first, last = (
-        part.bounding_box() for part in (bench.page.locator(".spill"), bench.cell("B1"), bench.cell("C3"))
-    )
-    assert (outline["x"] + 1, outline["y"] + 1) == (first["x"], first["y"])
-    assert (outline["x"] + outline["width"], outline["y"] + outline["height"]) == (
-        last["x"] + last["width"],
-        last["y"] + last["height"],
-    )
+    outline, first, last = bench.boxes(".spill", "#B1", "#C3")
+    assert (outline["left"] + 1, outline["top"] + 1) == (first["left"], first["top"])
+    assert (outline["right"], outline["bottom"]) == (last["right"], last["bottom"])
     bench.cell("A2").click()
     expect(bench.page.locator("footer")).to_contain_text("division by zero")
 
@@ -40,10 +35,10 @@ def test_ten_million_cells_scroll_with_few_elements(open_page):
     bench.press("Control+ArrowDown")
     bench.shows(A5000000="5000000", B4999999="9999998")
     # The wheel moves by the pixel, although the sheet is taller than an element can be.
-    before = bench.cell("A4999990").bounding_box()["y"]
+    before = bench.boxes("#A4999990")[0]["top"]
     bench.cell("A4999990").hover()
     bench.page.mouse.wheel(0, -48)
-    bench.page.wait_for_function("y => A4999990.getBoundingClientRect().y == y", arg=before + 48)
+    wait_until(lambda: bench.boxes("#A4999990")[0]["top"] == before + 48)
     bench.grid.evaluate("grid => grid.scrollTop = (grid.scrollHeight - grid.clientHeight) / 2")
     bench.shows(A2500020="2500020")
     assert bench.page.get_by_role("gridcell").count() < 1000
@@ -90,7 +85,7 @@ def test_copy_and_paste_use_tab_separated_text(open_page):
     bench = open_page(NUMBERS)
     bench.go_to("A1:B2")
     bench.press("Control+c")
-    bench.page.wait_for_function("navigator.clipboard.readText().then(text => text == '1\\t10\\n2\\t')")
+    wait_until(lambda: clipboard(bench) == "1\t10\n2\t")
     bench.go_to("D2")
     bench.press("Control+v")
     bench.shows(D2="2", E2="20", D3="3")
@@ -101,7 +96,7 @@ def test_copy_and_paste_use_tab_separated_text(open_page):
     expect(bench.name_box).to_have_value("A8:B9")
     bench.go_to("B9")
     bench.choose("Copy formulas for Sheets")
-    bench.page.wait_for_function("navigator.clipboard.readText().then(text => text == '=B8 * 2')")
+    wait_until(lambda: clipboard(bench) == "=B8 * 2")
 
 
 def test_an_edit_recalculates_and_marks_what_it_changed(open_page):

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
-from harness import ENDLESS, PATIENCE, not_sanitized, write
+from harness import ENDLESS, PATIENCE, not_sanitized, wait_until, write
 
 
 def cells(top, left, bottom=None, right=None):
@@ -29,13 +29,6 @@ def texts(server, rows, columns, waits=True):
 def saved(server):
     assert "question" not in server.ask("save")
     return Path("a.sheet").read_text()
-
-
-def wait_until(is_so):
-    deadline = time.monotonic() + PATIENCE
-    while not is_so():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @pytest.fixture

@@ -68,6 +68,11 @@ class Workbench:
         for name, text in texts.items():
             expect(self.cell(name)).to_have_text(text)
 
+    def boxes(self, *selectors: str) -> list[dict[str, float]]:
+        """Finds and measures the elements in one step, as the grid may replace them at any frame."""
+        measure = "all => all.map(one => document.querySelector(one).getBoundingClientRect().toJSON())"
+        return self.page.evaluate(measure, list(selectors))
+
     def press(self, *keys: str) -> None:
         for key in keys:
             self.page.keyboard.press(key)
