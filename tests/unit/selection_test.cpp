@@ -80,6 +80,7 @@ class Generator {
     return pick({
         fold + "(" + chosen + ")",
         fold + "(" + condition() + " * " + values + pick({"", ", 0.1"}) + ")",
+        fold + "(IFERROR(" + pick({chosen, values + pick({" * ", " / "}) + condition()}) + fallback() + "))",
         fold + "(" + filtered + ")",
         "LARGE(" + chosen + ", 2)",
         "TEXTJOIN(\"-\", " + pick({"TRUE", "FALSE"}) + ", " + chosen + ")",
@@ -106,6 +107,7 @@ class Generator {
 
  private:
   std::string pick(std::initializer_list<std::string> choices) { return choices.begin()[below(int(choices.size()))]; }
+  std::string fallback() { return pick({"", ", 0", ", \"\"", ", 1", ", C1", ", B$1:B$160"}); }
   std::string order() { return pick({"<", "<=", ">", ">="}); }
 
   std::string comparison() {
@@ -114,7 +116,9 @@ class Generator {
     const std::string op = pick({"=", "=", "=", "<>", order(), order()});
     return "(" +
            pick({column + op + letter + "1", column + op + letter + "1", letter + "2" + op + column, column + op + "B1",
-                 "MONTH(D$1:D$160) = MONTH(D1)", "ABS(C$1:C$160 - C1) < 20", "E$1:E$160 <> \"red\""}) +
+                 "MONTH(D$1:D$160) = MONTH(D1)", "ABS(C$1:C$160 - C1) < 20", "E$1:E$160 <> \"red\"",
+                 "EXACT(" + column + ", " + letter + "1" + pick({"", " & \"\""}) + ")",
+                 "EXACT(TO_TEXT(B1), " + column + ")"}) +
            ")";
   }
 
@@ -123,7 +127,8 @@ class Generator {
                  "(" + comparison() + " * " + comparison() + " * " + comparison() + ")",
                  "(" + comparison() + " + " + comparison() + ")", "NOT" + comparison(),
                  "((" + comparison() + " + " + comparison() + " > 0) * " + comparison() + ")",
-                 "IF(" + comparison() + ", " + comparison() + ")"});
+                 "IF(" + comparison() + ", " + comparison() + ")",
+                 "IFERROR(" + pick({"", "1 / ", "C$1:C$160 * "}) + comparison() + fallback() + ")"});
   }
 
   std::string criterion() {
@@ -247,6 +252,10 @@ TEST_CASE("each spelling of a condition asks an index, which an edit mends") {
            R"(ARRAYFORMULA(TEXTJOIN(",", TRUE, IF(A:A = A1, C:C, ""))))",
            "MATCH(1, INDEX((A:A = A1) * (C:C >= C1), 0), 0)",
            "LOOKUP(2, 1 / (A:A = A1), C:C)",
+           "ARRAYFORMULA(SUM(IFERROR(IF(A:A = A1, C:C))))",
+           R"(ARRAYFORMULA(MEDIAN(IFERROR(C:C / (A:A = A1), ""))))",
+           "SUMPRODUCT(--EXACT(A:A, A1))",
+           "ARRAYFORMULA(MATCH(TRUE, EXACT(A1, A:A), 0))",
            "TOTAL(A1, A:A, C:C)",
            R"(DSUM(A:C, 3, {A$1; "=" & A1}))",
        }) {

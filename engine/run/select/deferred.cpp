@@ -72,7 +72,8 @@ Reason reason_to_defer(const Value& a, const Value& b, Context& context) {
 
 // These have no effects, give one value, and pass on an error among the operands that they read.
 bool may_be_deferred(const Builtin& builtin) {
-  return builtin.kernel || builtin.primitive == Primitive::negation || builtin.primitive == Primitive::to_number;
+  return builtin.kernel || builtin.primitive == Primitive::negation || builtin.primitive == Primitive::to_number ||
+         builtin.primitive == Primitive::exact;
 }
 
 }  // namespace
@@ -111,7 +112,8 @@ bool will_defer(const Value& column, Context& context) {
 Value defer(const Builtin& builtin, std::span<Value> arguments, Frame& frame, const Node* const* nodes) {
   Evaluator& evaluator = frame.evaluator;
   const std::optional<Operator> op = operator_of(builtin);
-  if (builtin.primitive == Primitive::branch) {
+  const bool catches = builtin.primitive == Primitive::catch_any;
+  if (builtin.primitive == Primitive::branch || (catches && is_deferred(arguments[0]))) {
     if (column_length(arguments[0]) == 0) return {};
     for (size_t i = 1; i < arguments.size(); ++i) {
       if (is_unevaluated(arguments[i])) arguments[i] = nodes[i]->eval(frame);
@@ -119,7 +121,10 @@ Value defer(const Builtin& builtin, std::span<Value> arguments, Frame& frame, co
   } else if (!op && !may_be_deferred(builtin)) {
     return {};
   }
-  Reason reason = op && arguments.size() == 2 ? reason_to_defer(arguments[0], arguments[1], evaluator) : Reason();
+  const bool asks_about_column = builtin.primitive == Primitive::exact
+                                     ? arguments[0].is_text() || arguments[1].is_text()
+                                     : op && arguments.size() == 2;
+  Reason reason = asks_about_column ? reason_to_defer(arguments[0], arguments[1], evaluator) : Reason();
   if (!reason && std::none_of(arguments.begin(), arguments.end(), is_deferred)) return {};
 
   int rows = 0;
@@ -136,6 +141,7 @@ Value defer(const Builtin& builtin, std::span<Value> arguments, Frame& frame, co
     if (const DeferredCall* call = deferred_call(argument)) call_count += call->call_count;
     rows = length;
   }
+  if (catches) call_count *= 2;  // its operand may be outlined twice
   if (call_count > kMostCalls) return {};
   return deferred_array(
       {rows, 1}, std::make_unique<DeferredCall>(builtin, arguments, call_count, evaluator, std::move(reason.trials)));
@@ -149,6 +155,7 @@ Value call_on_elements(const DeferredCall& call, std::span<Value> elements, Cont
     const size_t chosen = elements[0].boolean() ? 1 : 2;
     return chosen < elements.size() ? elements[chosen] : Value(false);
   }
+  if (call.builtin.primitive == Primitive::catch_any && !elements[0].is_error()) return elements[0];
   Frame frame{Evaluator::of(context), nullptr, nullptr};
   return call_now(call.builtin, elements, frame);
 }

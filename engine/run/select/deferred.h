@@ -17,7 +17,7 @@ namespace sheaf {
 
 struct Trials;
 
-// An operator, IF, or a function of numbers, on single values and columns of one length.
+// An operator, IF, IFERROR, EXACT or a function of numbers, on single values and columns of one length.
 class DeferredCall final : public Recipe {
  public:
   static constexpr size_t kMostOperands = 3;

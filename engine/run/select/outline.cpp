@@ -20,6 +20,16 @@ Operator mirrored(Operator op) {
   return op == Operator::greater || op == Operator::greater_equal ? Operator(int(op) - 2) : Operator::equal;
 }
 
+bool is_column_test(const DeferredCall& call) {
+  const bool is_exact = call.builtin.primitive == Primitive::exact;
+  if (!is_exact && !(call.op && is_comparison(*call.op))) return false;
+  const Value& a = call.operands()[0];
+  const Value& b = call.operands()[1];
+  if (has_many(a) == has_many(b) || is_deferred(a) || is_deferred(b)) return false;
+  const Value& key = has_many(a) ? b : a;
+  return !is_exact || (key.is_text() && !key.text().empty());
+}
+
 Outline either(const Outline& a, const Outline& b) {
   if (a.kind == Kind::none) return b;
   if (b.kind == Kind::none || (a.kind == Kind::constant && b.kind == a.kind && identical(a.constant, b.constant)))
@@ -66,11 +76,15 @@ struct Outliner::Profile {
     for (const Table filled = column.part(0, 0, column.filled_size()); rows_read < filled.count();) {
       const CellBlock block = filled.block(rows_read);
       for (int i = 0; block.numbers && i < block.count; ++i) add(block.numbers[i]);
+      for (int i = 0; block.numbers && i < block.count && non_texts.size() <= kMostListed; ++i) {
+        if (!std::isnan(block.numbers[i])) non_texts.push_back(rows_read + i);
+      }
       for (int i = 0; block.values && i < block.count; ++i, ++rows_read) {
         const Value& cell = block.values[i];
         if (cell.is_number()) add(cell.number());
         if (cell.is_error()) errors.push_back(rows_read);
-        if (cell.is_text() && texts.size() <= kMostTexts && !cell.text().empty()) texts.push_back(rows_read);
+        if ((cell.is_number() || cell.is_boolean()) && non_texts.size() <= kMostListed) non_texts.push_back(rows_read);
+        if (cell.is_text() && texts.size() <= kMostListed && !cell.text().empty()) texts.push_back(rows_read);
       }
       if (!block.values) rows_read += block.count;
     }
@@ -78,32 +92,38 @@ struct Outliner::Profile {
   }
   void add(double number) { bound = std::abs(number) > bound ? std::abs(number) : bound; }
 
-  static constexpr size_t kMostTexts = 1024;
+  static constexpr size_t kMostListed = 1024;
 
   int rows_read = 0;
   double bound = 1;  // TRUE counts as 1
   std::vector<int> errors;
-  std::vector<int> texts;  // but for empty ones; a column with more than kMostTexts is not one of numbers
+  // These two stop after kMostListed, as the column is then not one of numbers, or not one of texts.
+  std::vector<int> texts;      // but for empty ones
+  std::vector<int> non_texts;  // numbers and booleans
 };
 
 std::span<const int> Outliner::Column::own(const std::vector<int>& rows) const {
   return {std::ranges::lower_bound(rows, first), std::ranges::lower_bound(rows, first + length)};
 }
 
+bool Outliner::Column::is_covered_by(const std::vector<int>& rows) const {
+  return rows.size() <= Profile::kMostListed || rows.back() >= first + length;
+}
+
 void Outliner::find_comparisons(const Value& operand) {
   const DeferredCall* call = deferred_call(operand);
   if (!call) return;
   const std::span<const Value> operands = call->operands();
-  if (!call->op || !is_comparison(*call->op) || has_many(operands[0]) == has_many(operands[1]) ||
-      is_deferred(operands[0]) || is_deferred(operands[1])) {
+  if (!is_column_test(*call)) {
     for (const Value& inner : operands) find_comparisons(inner);
     return;
   }
   const auto is_same = [&](const ColumnTest& other) { return other.call == call; };
   if (comparisons_.size() == kMostComparisons || std::any_of(comparisons_.begin(), comparisons_.end(), is_same)) return;
   const bool cells_first = has_many(operands[0]);
+  const Operator op = call->op.value_or(Operator::equal);
   comparisons_.push_back({call, Table(operands[cells_first ? 0 : 1], context_.cells()), &operands[cells_first ? 1 : 0],
-                          cells_first ? mirrored(mirrored(*call->op)) : mirrored(*call->op)});
+                          cells_first ? mirrored(mirrored(op)) : mirrored(op)});
 }
 
 Outline Outliner::outline(const Value& operand, unsigned failing, Need need) {
@@ -112,16 +132,27 @@ Outline Outliner::outline(const Value& operand, unsigned failing, Need need) {
   if (!call) return outline_column(operand, need);
   for (size_t i = 0; i < comparisons_.size(); ++i) {
     if (comparisons_[i].call != call) continue;
-    outline_column(call->operands()[comparisons_[i].operand == call->operands().data() ? 1 : 0], Need::no_error);
+    const Value& cells = call->operands()[comparisons_[i].operand == call->operands().data() ? 1 : 0];
+    outline_column(cells, Need::no_error);
     if ((failing >> i & 1) == 0) return {Kind::numeric, 1};
+    // To EXACT a number or a boolean is the text that it shows, which no index knows.
+    if (!call->op && outline_column(cells, Need::text).kind == Kind::unknown) return {Kind::numeric, 1};
     return Outline::of(call->op == Operator::not_equal);
   }
-  return call->builtin.primitive == Primitive::branch ? outline_branch(*call, failing, need)
-                                                      : outline_call(*call, failing);
+  if (call->builtin.primitive == Primitive::branch) return outline_branch(*call, failing, need);
+  if (call->builtin.primitive == Primitive::catch_any) return outline_catch(*call, failing, need);
+  return outline_call(*call, failing);
+}
+
+Outline Outliner::outline_with(bool skips_errors, const Value& operand, unsigned failing, Need need) {
+  std::swap(skips_errors_, skips_errors);
+  Outline result = outline(operand, failing, need);
+  skips_errors_ = skips_errors;
+  return result;
 }
 
 Outline Outliner::outline_column(const Value& cells, Need need) {
-  if (need == Need::nothing || skips_errors_) return {};
+  if (need == Need::nothing || (skips_errors_ && need != Need::text)) return {};
   auto column =
       std::find_if(columns_.begin(), columns_.end(), [&](const Column& one) { return one.cells->is_same_as(cells); });
   if (column == columns_.end()) {
@@ -131,9 +162,9 @@ Outline Outliner::outline_column(const Value& cells, Need need) {
     column = columns_.insert(column, {&cells, context_.cached<Profile>(whole.row(0)), first, table.rows()});
     if (column->profile->rows_read < whole.rows()) column->profile->extend(whole);
   }
-  const std::vector<int>& texts = column->profile->texts;
-  const bool is_numeric =
-      need == Need::numeric && (texts.size() <= Profile::kMostTexts || texts.back() >= column->first + column->length);
+  if (need == Need::text && !column->is_covered_by(column->profile->non_texts)) return {};
+  column->needs_texts |= need == Need::text;
+  const bool is_numeric = need == Need::numeric && column->is_covered_by(column->profile->texts);
   column->needs_numbers |= is_numeric;
   return {is_numeric ? Kind::numeric : Kind::value, column->profile->bound};
 }
@@ -148,6 +179,14 @@ Outline Outliner::outline_branch(const DeferredCall& call, unsigned failing, Nee
   if (!condition.is_numeric()) return skips_errors_ ? either(branch(1), branch(2)) : Outline();
   if (condition.is_zero()) return branch(2);
   return condition.kind == Kind::constant ? branch(1) : either(branch(1), branch(2));
+}
+
+Outline Outliner::outline_catch(const DeferredCall& call, unsigned failing, Need need) {
+  const std::span<const Value> operands = call.operands();
+  // Where only irregular rows can hold an error, the fallback is no part of the outline.
+  if (Outline tested = outline_with(false, operands[0], failing, need); tested.kind != Kind::unknown) return tested;
+  return either(outline_with(true, operands[0], failing, need),
+                operands.size() > 1 ? outline(operands[1], failing, need) : Outline::of({}));
 }
 
 Outline Outliner::outline_call(const DeferredCall& call, unsigned failing) {
@@ -183,21 +222,25 @@ Outline Outliner::outline_call(const DeferredCall& call, unsigned failing) {
   return bound <= kLargestBound || skips_errors_ ? Outline{Kind::number, bound} : Outline();
 }
 
+template <class Visit>
+void Outliner::for_each_irregular(const Visit& visit) const {
+  for (const Column& column : columns_) {
+    visit(column.own(column.profile->errors), column.first);
+    if (column.needs_numbers) visit(column.own(column.profile->texts), column.first);
+    if (column.needs_texts) visit(column.own(column.profile->non_texts), column.first);
+  }
+}
+
 size_t Outliner::irregular_count() const {
   size_t count = 0;
-  for (const Column& column : columns_) {
-    count += column.own(column.profile->errors).size();
-    if (column.needs_numbers) count += column.own(column.profile->texts).size();
-  }
+  for_each_irregular([&](std::span<const int> own, int /*first*/) { count += own.size(); });
   return count;
 }
 
 void Outliner::add_irregular_rows(std::vector<int>& rows) const {
-  for (const Column& column : columns_) {
-    for (const int row : column.own(column.profile->errors)) rows.push_back(row - column.first);
-    if (!column.needs_numbers) continue;
-    for (const int row : column.own(column.profile->texts)) rows.push_back(row - column.first);
-  }
+  for_each_irregular([&](std::span<const int> own, int first) {
+    for (const int row : own) rows.push_back(row - first);
+  });
 }
 
 }  // namespace sheaf

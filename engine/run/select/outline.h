@@ -30,7 +30,7 @@ struct Outline {
   Value constant;
 };
 
-// A comparison of a column with a single value.
+// A comparison of a column with a single value. EXACT counts as `=`, although it holds in only some of those rows.
 struct ColumnTest {
   const DeferredCall* call;
   Table cells;
@@ -42,9 +42,9 @@ class Outliner {
  public:
   static constexpr size_t kMostComparisons = 12;
   // How much the caller must know of a plain column. Finding that out takes a pass over it, once.
-  enum class Need : uint8_t { nothing, no_error, numeric };
+  enum class Need : uint8_t { nothing, no_error, numeric, text };
 
-  // If the reader `skips_errors`, every outline also allows for errors, and no row is irregular.
+  // If the reader `skips_errors`, every outline also allows for errors.
   Outliner(Context& context, bool skips_errors) : context_(context), skips_errors_(skips_errors) {}
 
   void find_comparisons(const Value& operand);
@@ -62,17 +62,25 @@ class Outliner {
   struct Column {
     // Those of the profile's rows that lie in the column.
     std::span<const int> own(const std::vector<int>& rows) const;
+    // Whether a list that may have been cut short has all of them.
+    bool is_covered_by(const std::vector<int>& rows) const;
 
     const Value* cells;
     std::shared_ptr<Profile> profile;
     int first;  // of the profile's rows
     int length;
     bool needs_numbers = false;
+    bool needs_texts = false;
   };
 
+  Outline outline_with(bool skips_errors, const Value& operand, unsigned failing, Need need);
   Outline outline_column(const Value& cells, Need need);
   Outline outline_branch(const DeferredCall& call, unsigned failing, Need need);
+  Outline outline_catch(const DeferredCall& call, unsigned failing, Need need);
   Outline outline_call(const DeferredCall& call, unsigned failing);
+  // Calls visit(rows, first) with lists of a profile's rows, and the one of those at which the column starts.
+  template <class Visit>
+  void for_each_irregular(const Visit& visit) const;
 
   Context& context_;
   bool skips_errors_;

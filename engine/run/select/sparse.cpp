@@ -45,7 +45,7 @@ SparseRows::SparseRows(Context& context, std::span<const Value> columns, Skipped
   unsigned equalities = 0;
   for (size_t i = 0; i < comparisons.size(); ++i) {
     const bool is_equality = comparisons[i].op == Operator::equal;
-    if (is_equality && comparisons[i].call->op == Operator::equal) equalities |= 1U << i;
+    if (is_equality && comparisons[i].call->op != Operator::not_equal) equalities |= 1U << i;
     if ((is_equality || Inequality::takes(*comparisons[i].operand)) && is_skipped_without(1U << i)) {
       necessary |= 1U << i;
       has_equality_ |= is_equality;
@@ -121,6 +121,7 @@ bool SparseRows::select(unsigned all_of, unsigned any_of) {
     is_indexed &= bool(selection);
     if (is_indexed && alternative == 0 && irregular_count == 0) {
       for (const ColumnTest& one : outliner_.comparisons()) {
+        if (!one.call->op) continue;  // EXACT must still look at the case
         const auto& inequalities = conditions.inequalities;
         const auto is_this = [&](const auto& condition) { return condition.cells == &one.cells; };
         const auto inequality = std::ranges::find_if(inequalities, is_this);
