@@ -106,6 +106,18 @@ def test_a_fit_varies_the_selected_cells_as_one_edit(open_page):
     bench.shows(A1="0.000", A2="0.000", B1="10.000")
 
 
+def test_a_field_keeps_what_is_being_typed_when_another_changes(open_page):
+    bench = open_page("A1:A2: 0\n")
+    bench.click("Fit")
+    expect(bench.panel.get_by_label("Vary")).to_have_value("Sheet1!A1")
+    bench.go_to("A2")
+    bench.panel.get_by_label("Formula").fill("B1")
+    # A real click would take the focus, and so end the typing.
+    bench.panel.get_by_role("button", name="Use the selection").first.dispatch_event("click")
+    expect(bench.panel.get_by_label("Vary")).to_have_value("Sheet1!A2")
+    expect(bench.panel.get_by_label("Formula")).to_have_value("B1")
+
+
 def test_a_fit_shows_progress_and_keeps_its_best_point_when_stopped(open_page):
     slow = "REDUCE(0, SEQUENCE(300000), LAMBDA(total, i, total + SIN(i * A1)^2))"
     bench = open_page(f"A1:A200: 5\nB1 = SUMSQ(A1:A200) + {slow}\n")

@@ -47,8 +47,14 @@ export function field<Values>(
   const options = Object.entries(choices ?? {}).map(([value, text]) => element("option", { value }, text));
   const input = element("input", { type: isFlag ? "checkbox" : "text", spellcheck: false });
   const control = choices ? element("select", {}, ...options) : input;
-  const show = (): unknown =>
-    isFlag ? (input.checked = Boolean(values.value[name])) : (control.value = String(values.value[name]));
+  let shown: Values[keyof Values] | undefined;
+  // A change of another property must not wipe what is being typed here.
+  const show = (): void => {
+    if (shown === values.value[name]) return;
+    shown = values.value[name];
+    if (isFlag) input.checked = Boolean(shown);
+    else control.value = String(shown);
+  };
   control.addEventListener("change", () =>
     values.set({ ...values.value, [name]: isFlag ? input.checked : control.value }),
   );

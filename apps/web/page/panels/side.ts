@@ -16,13 +16,16 @@ export function side(): { tabs: HTMLElement; box: HTMLElement } {
   const tabs = panels.map(({ title }) => button(title, () => open.set(open.value === title ? "" : title)));
   let isWaitingForFrame = false;
 
-  // Once a frame at most, and after the grid has asked for its cells.
   const update = (): void => {
+    if (currentSheet().name) panels.find(({ title }) => title === open.value)?.update();
+  };
+  // Once a frame at most, and after the grid has asked for its cells.
+  const updateSoon = (): void => {
     if (isWaitingForFrame) return;
     isWaitingForFrame = true;
     requestAnimationFrame(() => {
       isWaitingForFrame = false;
-      if (currentSheet().name) panels.find(({ title }) => title === open.value)?.update();
+      update();
     });
   };
   const show = (): void => {
@@ -34,7 +37,7 @@ export function side(): { tabs: HTMLElement; box: HTMLElement } {
     update();
   };
   open.listen(show);
-  whenAny([state, selection], update);
+  whenAny([state, selection], updateSoon);
   show();
   return { tabs: element("div", { class: "panel-tabs", role: "group", "aria-label": "Panels" }, ...tabs), box };
 }
