@@ -49,6 +49,11 @@ def write(text: str, name: str = "a.sheet") -> str:
     return name
 
 
+def replace(text: str, name: str = "a.sheet") -> None:
+    """For a file that is being watched, which `write` would leave empty for a moment."""
+    Path(write(text, "replacement")).replace(name)
+
+
 def wait_until(is_so: Callable[[], object]) -> None:
     deadline = time.monotonic() + PATIENCE
     while not is_so():

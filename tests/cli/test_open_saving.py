@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import openpyxl
-from harness import write
+from harness import replace, write
 from openpyxl.styles import Font
 from playwright.sync_api import expect
 
@@ -51,10 +51,10 @@ def test_a_change_on_disk_is_followed(open_page):
     bench = open_page('table A1 from "data.csv"\nB1 = A1 * 2\n')
     write("6\n", "data.csv")
     bench.shows(B1="12")
-    write("A1 = (\n")
+    replace("A1 = (\n")
     expect(bench.alert).to_contain_text("a.sheet:1")
     bench.shows(B1="12")
-    write("A1: 6\nB1 = A1 * 3\n")
+    replace("A1: 6\nB1 = A1 * 3\n")
     expect(bench.page.locator("[role=gridcell].changed")).to_have_text(["18"])
     expect(bench.alert).to_have_count(0)
 

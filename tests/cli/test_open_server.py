@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
-from harness import ENDLESS, PATIENCE, not_sanitized, wait_until, write
+from harness import ENDLESS, PATIENCE, not_sanitized, replace, wait_until, write
 
 
 def cells(top, left, bottom=None, right=None):
@@ -190,7 +190,7 @@ def test_a_runaway_formula_can_be_mended_on_disk(serve):
     server = serve(write(f"A1 = {ENDLESS}\n"))
     assert texts(server, 1, 1, waits=False) == [["…"]]
     time.sleep(0.5)
-    write("A1 = 1 + 1\n")
+    replace("A1 = 1 + 1\n")
     assert texts(server, 1, 1) == [["2"]]
 
 

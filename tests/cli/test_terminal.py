@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import ENDLESS, PATIENCE, PROGRAM, Terminal, without_escapes, write
+from harness import ENDLESS, PATIENCE, PROGRAM, Terminal, replace, without_escapes, write
 
 
 def test_progress_shows_on_a_terminal_and_ctrl_c_stops():
@@ -47,7 +47,7 @@ def test_watch_follows_the_files_that_were_read():
 def test_watch_gives_up_a_runaway_formula_that_is_mended():
     terminal = Terminal("run", write(f"A1 = {ENDLESS}\n"), "--show", "A1", "--watch")
     terminal.wait_for("Ctrl-C stops")
-    write("A1 = 6 * 7\n")
+    replace("A1 = 6 * 7\n")
     assert "42" in terminal.wait_for("Watching")
     terminal.child.close()
 
